@@ -1,5 +1,6 @@
 //! Waypost, a self-hosted URL shortener. `docs/architecture.md` is the map.
 
+pub mod accounts;
 pub mod clicks;
 pub mod config;
 pub mod db;

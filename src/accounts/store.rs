@@ -1,0 +1,167 @@
+//! The SQL of accounts.
+
+use std::time::Duration;
+
+use sqlx::{PgConnection, PgExecutor, PgPool};
+
+use super::{
+    Actor, Domain, Email, Role, User,
+    keys::{Grant, Key, NewKey},
+};
+use crate::{
+    db::{KeyId, UserId, WorkspaceId},
+    error::Result,
+};
+
+/// None if the address is taken.
+pub async fn insert_user(
+    connection: &mut PgConnection,
+    email: &Email,
+    hash: &str,
+    is_admin: bool,
+) -> Result<Option<User>> {
+    let query = sqlx::query_as!(
+        User,
+        r#"WITH new_user AS (
+               INSERT INTO users (email, password_hash, is_admin) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING *
+           ), workspace AS (
+               INSERT INTO workspaces (name) SELECT 'Personal' FROM new_user RETURNING id
+           ), member AS (
+               INSERT INTO members SELECT workspace.id, new_user.id, 'owner' FROM workspace, new_user
+           )
+           SELECT id, email, is_admin, created_at FROM new_user"#,
+        email.as_str(),
+        hash,
+        is_admin,
+    );
+    Ok(query.fetch_optional(connection).await?)
+}
+
+pub async fn users(pool: &PgPool, email: Option<&Email>) -> Result<Vec<User>> {
+    let query = sqlx::query_as!(
+        User,
+        "SELECT id, email, is_admin, created_at FROM users WHERE $1::text IS NULL OR lower(email) = lower($1) ORDER BY id",
+        email.map(Email::as_str),
+    );
+    Ok(query.fetch_all(pool).await?)
+}
+
+pub async fn memberships(executor: impl PgExecutor<'_>, user: UserId) -> Result<Vec<Actor>> {
+    let query = sqlx::query_as!(
+        Actor,
+        r#"SELECT user_id AS "user", workspace_id AS workspace, role AS "role: Role", is_admin
+           FROM members JOIN users ON users.id = user_id WHERE user_id = $1 ORDER BY workspace_id"#,
+        user.0,
+    );
+    Ok(query.fetch_all(executor).await?)
+}
+
+pub async fn set_password_hash(pool: &PgPool, user: UserId, hash: &str) -> Result<()> {
+    sqlx::query!("UPDATE users SET password_hash = $2 WHERE id = $1", user.0, hash).execute(pool).await?;
+    Ok(())
+}
+
+pub async fn delete_user(connection: &mut PgConnection, user: UserId) -> Result<()> {
+    sqlx::query!("DELETE FROM users WHERE id = $1", user.0).execute(connection).await?;
+    Ok(())
+}
+
+pub async fn insert_key(pool: &PgPool, actor: &Actor, new: &NewKey, hash: &[u8], prefix: &str) -> Result<Key> {
+    let query = sqlx::query_as!(
+        Key,
+        "INSERT INTO api_keys (workspace_id, user_id, name, hash, prefix, read_only, expires_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)
+         RETURNING id, name, prefix, read_only, expires_at, last_used_at, created_at",
+        actor.workspace.0,
+        actor.user.0,
+        new.name,
+        hash,
+        prefix,
+        new.read_only,
+        new.expires_at,
+    );
+    Ok(query.fetch_one(pool).await?)
+}
+
+pub async fn keys(pool: &PgPool, actor: &Actor) -> Result<Vec<Key>> {
+    let query = sqlx::query_as!(
+        Key,
+        "SELECT id, name, prefix, read_only, expires_at, last_used_at, created_at FROM api_keys
+         WHERE workspace_id = $1 AND user_id = $2 ORDER BY id DESC",
+        actor.workspace.0,
+        actor.user.0,
+    );
+    Ok(query.fetch_all(pool).await?)
+}
+
+pub async fn delete_key(connection: &mut PgConnection, actor: &Actor, key: KeyId) -> Result<bool> {
+    let query = sqlx::query!(
+        "DELETE FROM api_keys WHERE id = $1 AND workspace_id = $2 AND user_id = $3",
+        key.0,
+        actor.workspace.0,
+        actor.user.0,
+    );
+    Ok(query.execute(connection).await?.rows_affected() > 0)
+}
+
+/// Finds a key, and notes that it was used.
+pub async fn use_key(pool: &PgPool, hash: &[u8]) -> Result<Option<Grant>> {
+    let query = sqlx::query!(
+        r#"WITH used AS (
+               UPDATE api_keys SET last_used_at = now()
+               WHERE hash = $1 AND (last_used_at > now() - interval '30 seconds') IS NOT TRUE
+                 AND (expires_at <= now()) IS NOT TRUE
+           )
+           SELECT api_keys.id, user_id, workspace_id, read_only, expires_at, role AS "role: Role", is_admin
+           FROM api_keys JOIN members USING (workspace_id, user_id) JOIN users ON users.id = user_id
+           WHERE hash = $1"#,
+        hash,
+    );
+    Ok(query.fetch_optional(pool).await?.map(|row| Grant {
+        key: row.id.into(),
+        expires_at: row.expires_at,
+        actor: Actor {
+            user: row.user_id.into(),
+            workspace: row.workspace_id.into(),
+            role: if row.read_only { Role::Viewer } else { row.role },
+            is_admin: row.is_admin && !row.read_only,
+        },
+    }))
+}
+
+pub async fn domains(pool: &PgPool) -> Result<Vec<(String, Domain)>> {
+    let query =
+        sqlx::query!(r#"SELECT id, host AS "host!", workspace_id, removed_at FROM domains WHERE host IS NOT NULL"#);
+    let domains = query.fetch_all(pool).await?.into_iter().map(|row| {
+        let workspace = row.workspace_id.map(WorkspaceId);
+        (row.host, Domain { id: row.id.into(), workspace, removed: row.removed_at.is_some() })
+    });
+    Ok(domains.collect())
+}
+
+/// Returns the count in the current window, and the seconds until that ends.
+pub async fn count_attempt(pool: &PgPool, subject: &[u8], window: Duration) -> Result<(i32, f64)> {
+    let query = sqlx::query!(
+        r#"INSERT INTO attempts AS old (subject, count, resets_at) VALUES ($1, 1, now() + make_interval(secs => $2))
+           ON CONFLICT (subject) DO UPDATE SET
+               count = CASE WHEN old.resets_at <= now() THEN 1 ELSE old.count + 1 END,
+               resets_at = CASE WHEN old.resets_at <= now() THEN excluded.resets_at ELSE old.resets_at END
+           RETURNING count, extract(epoch FROM resets_at - now())::float8 AS "seconds_left!""#,
+        subject,
+        window.as_secs_f64(),
+    );
+    let row = query.fetch_one(pool).await?;
+    Ok((row.count, row.seconds_left))
+}
+
+pub async fn uncount_attempt(pool: &PgPool, subject: &[u8]) -> Result<()> {
+    sqlx::query!("UPDATE attempts SET count = count - 1 WHERE subject = $1 AND count > 0", subject)
+        .execute(pool)
+        .await?;
+    Ok(())
+}
+
+pub async fn prune_attempts(pool: &PgPool) -> Result<()> {
+    sqlx::query!("DELETE FROM attempts WHERE resets_at <= now()").execute(pool).await?;
+    Ok(())
+}

@@ -1,8 +1,12 @@
+CREATE TYPE theme AS ENUM ('system', 'light', 'dark');
+
 CREATE TABLE users (
     id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     email         text        NOT NULL,
     password_hash text,
     is_admin      boolean     NOT NULL DEFAULT false,
+    time_zone     text,
+    theme         theme       NOT NULL DEFAULT 'system',
     created_at    timestamptz NOT NULL DEFAULT now()
 );
 CREATE UNIQUE INDEX users_email_unique ON users (lower(email));

@@ -58,7 +58,9 @@ CREATE TABLE link_totals (
     bots              bigint      NOT NULL DEFAULT 0,
     last_click_at     timestamptz,
     ranked_clicks     bigint      NOT NULL DEFAULT 0,
-    ranked_last_click timestamptz NOT NULL DEFAULT 'epoch'
+    ranked_last_click timestamptz NOT NULL DEFAULT 'epoch',
+    -- The link's statistics come from rollups of its own.
+    rolled_up         boolean     NOT NULL DEFAULT false
 ) WITH (fillfactor = 50);
 CREATE INDEX link_totals_by_clicks ON link_totals (workspace_id, ranked_clicks, link_id);
 CREATE INDEX link_totals_by_last_click ON link_totals (workspace_id, ranked_last_click, link_id);
@@ -88,7 +90,7 @@ CREATE TABLE idempotency_keys (
     created_at   timestamptz NOT NULL DEFAULT now(),
     key_hash     bytea       NOT NULL,
     request_hash bytea       NOT NULL,
-    answer       jsonb,
+    answer       json,
     PRIMARY KEY (workspace_id, key_hash)
 );
 CREATE INDEX idempotency_keys_by_age ON idempotency_keys (created_at);

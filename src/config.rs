@@ -49,6 +49,10 @@ pub struct Config {
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub rate_limits: bool,
 
+    /// An address for Prometheus to read /metrics from
+    #[arg(long, env = "WAYPOST_METRICS_LISTEN", global = true, value_name = "IP:PORT")]
+    pub metrics_listen: Option<SocketAddr>,
+
     /// Schemes that destinations may use besides http and https, such as mailto,tel
     #[arg(long, env = "WAYPOST_EXTRA_SCHEMES", global = true, value_name = "SCHEMES")]
     #[arg(value_delimiter = ',', value_parser = scheme)]

@@ -13,6 +13,7 @@ pub enum Kind {
     Unauthenticated,
     Forbidden,
     NotFound,
+    WrongMethod,
     Conflict,
     TooLarge,
     Invalid,

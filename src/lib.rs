@@ -1,10 +1,23 @@
 //! Waypost, a self-hosted URL shortener. `docs/architecture.md` is the map.
 
+#![recursion_limit = "256"]
+
 pub mod accounts;
+mod api;
+pub mod cli;
 pub mod clicks;
 pub mod config;
 pub mod db;
 pub mod error;
+mod http;
+pub mod links;
+mod moderation;
+mod redirect;
+mod server;
+mod spreadsheet;
 pub mod stats;
-pub mod text;
+#[cfg(test)]
+mod testing;
+mod text;
 pub mod visitors;
+mod web;

@@ -56,11 +56,6 @@ pub async fn memberships(executor: impl PgExecutor<'_>, user: UserId) -> Result<
     Ok(query.fetch_all(executor).await?)
 }
 
-pub async fn set_password_hash(pool: &PgPool, user: UserId, hash: &str) -> Result<()> {
-    sqlx::query!("UPDATE users SET password_hash = $2 WHERE id = $1", user.0, hash).execute(pool).await?;
-    Ok(())
-}
-
 pub async fn delete_user(connection: &mut PgConnection, user: UserId) -> Result<()> {
     sqlx::query!("DELETE FROM users WHERE id = $1", user.0).execute(connection).await?;
     Ok(())

@@ -48,12 +48,8 @@ pub async fn actor(db: &Db, user: UserId) -> Result<Actor> {
     store::memberships(db.pool(), user).await?.into_iter().next().ok_or_else(|| Error::not_found("user"))
 }
 
-pub async fn set_password(db: &Db, user: UserId, password: &str) -> Result<()> {
-    store::set_password_hash(db.pool(), user, &password::hash(password).await?).await
-}
-
 /// Removes a user with their keys, and returns the workspaces that they owned.
-/// `links::remove_account` calls this, and decides what happens to the links.
+/// `moderation::remove_account` calls this, and decides what happens to the links.
 pub async fn remove(transaction: &mut Transaction, user: UserId) -> Result<Vec<WorkspaceId>> {
     let memberships = store::memberships(&mut **transaction, user).await?;
     store::delete_user(transaction, user).await?;

@@ -1,1 +1,25 @@
-//! Recording clicks.
+//! Recording clicks: redirect → queue → enrich → spool → one transaction per batch.
+
+pub mod batch;
+mod click;
+mod enrich;
+pub mod erase;
+mod fold;
+mod pipeline;
+mod queue;
+pub mod retention;
+pub mod rows;
+mod span;
+mod spool;
+mod store;
+pub mod summary;
+mod visitor_keys;
+
+pub use self::{
+    click::{Click, Dimension},
+    fold::tidy,
+    pipeline::Pipeline,
+    queue::{Hit, Queue},
+    span::{Quarter, Span},
+    store::rollups::{Detail, read as read_rollups},
+};

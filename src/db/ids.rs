@@ -22,7 +22,7 @@ macro_rules! ids {
     )*};
 }
 
-ids!(UserId(i64), WorkspaceId(i64), KeyId(i64), LinkId(i64), DomainId(i32));
+ids!(UserId(i64), WorkspaceId(i64), KeyId(i64), SignInId(i64), LinkId(i64), DomainId(i32));
 
 impl DomainId {
     pub const DEFAULT: Self = Self(0);

@@ -3,10 +3,15 @@
 mod batcher;
 mod changes;
 mod connection;
+mod database;
 mod ids;
+mod lock;
 pub mod managed;
 
 use std::{
+    fs::File,
+    os::unix::fs::OpenOptionsExt,
+    path::Path,
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -23,7 +28,9 @@ pub use self::{
     batcher::{Batch, Batcher},
     changes::{Change, Follower, Transaction},
     connection::OwnConnection,
-    ids::{DomainId, KeyId, LinkId, UserId, WorkspaceId},
+    database::Database,
+    ids::{DomainId, KeyId, LinkId, SignInId, UserId, WorkspaceId},
+    lock::Lock,
 };
 
 /// How long a connection may stay silent before it is given up. sqlx itself would wait for ever.
@@ -60,10 +67,9 @@ impl Db {
         &self.pool
     }
 
-    /// Connections for heavy work, which then cannot starve the rest. Each query has a time limit.
+    /// Connections for heavy work, which then cannot starve the rest. Each query has a time limit, unless that is zero.
     pub fn separate_pool(&self, size: u32, query_limit: Duration) -> PgPool {
         pool_options(size)
-            .acquire_timeout(query_limit)
             .after_connect(move |connection, _| {
                 let limit = query_limit.as_millis().to_string();
                 let set = sqlx::query("SELECT set_config('statement_timeout', $1, false)").bind(limit);
@@ -75,6 +81,16 @@ impl Db {
     pub fn connect_options(&self) -> PgConnectOptions {
         PgConnectOptions::clone(&self.pool.connect_options())
     }
+}
+
+/// Opens a lock or a log for appending. Nobody else may open it, since even a reader could hold its lock.
+pub fn private_file(path: &Path) -> std::io::Result<File> {
+    File::options().create(true).append(true).mode(0o600).open(path)
+}
+
+/// One value of each item, as an array to `unnest`.
+pub fn column<'a, T, V>(items: &'a [T], value: impl FnMut(&'a T) -> V) -> Vec<V> {
+    items.iter().map(value).collect()
 }
 
 fn pool_options(size: u32) -> PgPoolOptions {

@@ -1,1 +1,54 @@
-//! Reading clicks.
+//! Reading clicks. One [`Query`] drives every report, whether it comes from rollups or from rows.
+
+pub mod csv;
+mod gather;
+mod period;
+mod query;
+mod report;
+pub mod sharing;
+
+use std::{sync::Arc, time::Duration};
+
+use sqlx::PgPool;
+
+pub use self::{
+    gather::{Latest, Scope},
+    period::{Interval, instant_of},
+    query::{NONE, OTHER, Query},
+    report::{Bucket, Report, Row, TopLink, Totals},
+};
+use crate::{
+    accounts::Actor,
+    clicks,
+    db::LinkId,
+    error::Result,
+    links::{self, Catalog},
+};
+
+const CONNECTIONS: u32 = 4;
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+/// Reads on connections of its own, so that heavy queries cannot starve anything else.
+#[derive(Clone)]
+pub struct Stats {
+    catalog: Arc<Catalog>,
+    pool: PgPool,
+    /// Downloads last as long as their reader takes, so they have no time limit and fewer connections.
+    downloads: PgPool,
+}
+
+impl Stats {
+    pub fn new(catalog: Arc<Catalog>) -> Self {
+        let pool = catalog.db.separate_pool(CONNECTIONS, TIME_LIMIT);
+        Self { pool, downloads: catalog.db.separate_pool(2, Duration::ZERO), catalog }
+    }
+
+    /// Forgets every click of the link so far.
+    pub async fn reset(&self, actor: &Actor, link: LinkId) -> Result<()> {
+        actor.must_edit()?;
+        let link = links::find_by_id(&self.catalog, actor, link).await?;
+        let mut transaction = self.catalog.db.begin().await?;
+        clicks::erase::link(&mut transaction, link.workspace, link.id).await?;
+        transaction.commit().await
+    }
+}

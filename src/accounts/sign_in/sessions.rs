@@ -1,0 +1,61 @@
+//! Each browser that a user is signed in on.
+
+use chrono::{DateTime, Utc};
+use chrono_tz::Tz;
+
+use super::{profile::Theme, store};
+use crate::{
+    accounts::Actor,
+    db::{Db, SignInId, UserId},
+    error::Result,
+    visitors::Agent,
+};
+
+/// A sign-in ends this many days after it began.
+pub const LIFETIME_DAYS: i32 = 30;
+
+/// Who is using the dashboard.
+#[derive(Clone, Debug)]
+pub struct SignedIn {
+    pub id: SignInId,
+    pub actor: Actor,
+    pub email: String,
+    pub zone: Tz,
+    pub theme: Theme,
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub id: SignInId,
+    pub device: String,
+    pub created_at: DateTime<Utc>,
+    /// Right to within a minute.
+    pub seen_at: DateTime<Utc>,
+}
+
+/// The browser's zone becomes the user's, unless they have one.
+pub async fn begin(db: &Db, user: UserId, user_agent: &str, zone: Option<Tz>) -> Result<SignInId> {
+    let agent = Agent::of(user_agent);
+    let device = format!("{} on {}", agent.browser(), agent.system.name())
+        .replace("Other on", "A browser on")
+        .replace("on Other", "on an unknown system");
+    store::insert_sign_in(db.pool(), user, &device, zone.map(Tz::name)).await
+}
+
+pub async fn resume(db: &Db, id: SignInId) -> Result<Option<SignedIn>> {
+    store::resume(db.pool(), id, LIFETIME_DAYS).await
+}
+
+/// Most recently seen first.
+pub async fn list(db: &Db, user: UserId) -> Result<Vec<Session>> {
+    store::sessions(db.pool(), user).await
+}
+
+pub async fn end(db: &Db, user: UserId, id: SignInId) -> Result<()> {
+    store::delete_sign_in(db.pool(), user, id).await
+}
+
+/// The session store never sweeps its own table.
+pub async fn prune(db: &Db) -> Result<()> {
+    store::prune(db.pool(), LIFETIME_DAYS).await
+}

@@ -1,0 +1,140 @@
+//! The SQL of signing in.
+
+use chrono_tz::Tz;
+use sqlx::{PgExecutor, PgPool};
+
+use super::{
+    profile::Theme,
+    sessions::{Session, SignedIn},
+};
+use crate::{
+    accounts::{Actor, Email, Role},
+    db::{SignInId, UserId},
+    error::Result,
+};
+
+pub struct Credentials {
+    /// As the database compares it, so that no other spelling gets attempts of its own.
+    pub folded_email: String,
+    pub user: Option<UserId>,
+    pub hash: Option<String>,
+}
+
+pub async fn credentials(pool: &PgPool, email: &str) -> Result<Credentials> {
+    let query = sqlx::query_as!(
+        Credentials,
+        r#"SELECT folded AS "folded_email!", id AS "user?: UserId", password_hash AS hash
+           FROM lower($1) folded LEFT JOIN users ON lower(email) = folded"#,
+        email,
+    );
+    Ok(query.fetch_one(pool).await?)
+}
+
+pub async fn has_users(pool: &PgPool) -> Result<bool> {
+    Ok(sqlx::query_scalar!(r#"SELECT EXISTS (SELECT FROM users) AS "any!""#).fetch_one(pool).await?)
+}
+
+pub async fn add_set_up_token(pool: &PgPool, hash: &[u8]) -> Result<()> {
+    sqlx::query!("INSERT INTO set_up_tokens VALUES ($1)", hash).execute(pool).await?;
+    Ok(())
+}
+
+pub async fn is_set_up_token(executor: impl PgExecutor<'_>, hash: &[u8]) -> Result<bool> {
+    let query = sqlx::query_scalar!(
+        r#"SELECT EXISTS (SELECT FROM set_up_tokens WHERE hash = $1) AND NOT EXISTS (SELECT FROM users) AS "valid!""#,
+        hash,
+    );
+    Ok(query.fetch_one(executor).await?)
+}
+
+pub async fn clear_set_up_tokens(executor: impl PgExecutor<'_>) -> Result<()> {
+    sqlx::query!("DELETE FROM set_up_tokens").execute(executor).await?;
+    Ok(())
+}
+
+pub async fn insert_sign_in(pool: &PgPool, user: UserId, device: &str, zone: Option<&str>) -> Result<SignInId> {
+    let query = sqlx::query_scalar!(
+        "WITH zoned AS (UPDATE users SET time_zone = $3 WHERE id = $1 AND time_zone IS NULL)
+         INSERT INTO sign_ins (user_id, device) VALUES ($1, $2) RETURNING id",
+        user.0,
+        device,
+        zone,
+    );
+    Ok(query.fetch_one(pool).await?.into())
+}
+
+pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<Option<SignedIn>> {
+    let query = sqlx::query!(
+        r#"WITH seen AS (UPDATE sign_ins SET seen_at = now() WHERE id = $1 AND seen_at < now() - interval '1 minute')
+           SELECT user_id, members.workspace_id, role AS "role: Role", is_admin, email, time_zone, theme AS "theme: Theme"
+           FROM sign_ins JOIN members USING (user_id) JOIN users ON users.id = user_id
+           WHERE sign_ins.id = $1 AND sign_ins.created_at > now() - make_interval(days => $2)
+           ORDER BY members.workspace_id LIMIT 1"#,
+        id.0,
+        lifetime_days,
+    );
+    Ok(query.fetch_optional(pool).await?.map(|row| SignedIn {
+        id,
+        actor: Actor {
+            user: row.user_id.into(),
+            workspace: row.workspace_id.into(),
+            role: row.role,
+            is_admin: row.is_admin,
+        },
+        email: row.email,
+        zone: row.time_zone.and_then(|zone| zone.parse().ok()).unwrap_or(Tz::UTC),
+        theme: row.theme,
+    }))
+}
+
+pub async fn sessions(pool: &PgPool, user: UserId) -> Result<Vec<Session>> {
+    let query = sqlx::query_as!(
+        Session,
+        "SELECT id, device, created_at, seen_at FROM sign_ins WHERE user_id = $1 ORDER BY seen_at DESC LIMIT 100",
+        user.0,
+    );
+    Ok(query.fetch_all(pool).await?)
+}
+
+pub async fn delete_sign_in(pool: &PgPool, user: UserId, id: SignInId) -> Result<()> {
+    sqlx::query!("DELETE FROM sign_ins WHERE id = $1 AND user_id = $2", id.0, user.0).execute(pool).await?;
+    Ok(())
+}
+
+pub async fn prune(pool: &PgPool, lifetime_days: i32) -> Result<()> {
+    let query = sqlx::query!(
+        "WITH sessions AS (DELETE FROM tower_sessions.session WHERE expiry_date < now())
+         DELETE FROM sign_ins WHERE created_at < now() - make_interval(days => $1)",
+        lifetime_days,
+    );
+    query.execute(pool).await?;
+    Ok(())
+}
+
+/// False if the address is another user's.
+pub async fn set_email(pool: &PgPool, user: UserId, email: &Email) -> Result<bool> {
+    match sqlx::query!("UPDATE users SET email = $2 WHERE id = $1", user.0, email.as_str()).execute(pool).await {
+        Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
+        result => Ok(result.map(|_| true)?),
+    }
+}
+
+/// Ends every sign-in but `kept`.
+pub async fn set_password(pool: &PgPool, user: UserId, hash: &str, kept: Option<SignInId>) -> Result<()> {
+    let query = sqlx::query!(
+        "WITH ended AS (DELETE FROM sign_ins WHERE user_id = $1 AND id IS DISTINCT FROM $3)
+         UPDATE users SET password_hash = $2 WHERE id = $1",
+        user.0,
+        hash,
+        kept.map(|kept| kept.0),
+    );
+    query.execute(pool).await?;
+    Ok(())
+}
+
+pub async fn set_preferences(pool: &PgPool, user: UserId, zone: &str, theme: Theme) -> Result<()> {
+    sqlx::query!("UPDATE users SET time_zone = $2, theme = $3 WHERE id = $1", user.0, zone, theme as _)
+        .execute(pool)
+        .await?;
+    Ok(())
+}

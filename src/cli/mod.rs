@@ -1,0 +1,96 @@
+//! The command line.
+
+mod keys;
+mod sample;
+mod users;
+
+use std::{io::IsTerminal, process::ExitCode, sync::Arc};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::{
+    accounts::Domains,
+    config::Config,
+    db::{Database, managed},
+    links::Catalog,
+    server,
+};
+
+#[derive(Parser)]
+#[command(version, about)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    config: Config,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve redirects, the dashboard and the API (the default)
+    Serve,
+    /// Add, list and remove users
+    #[command(subcommand)]
+    User(users::Command),
+    /// Add, list and remove API keys
+    #[command(subcommand)]
+    Key(keys::Command),
+    /// Fill an empty instance with generated links and clicks, to look at
+    Sample(sample::Command),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    #[command(name = managed::KEEPER_COMMAND, hide = true)]
+    KeepDatabase,
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, config } = Arguments::parse();
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,waypost=info,sqlx=error".into());
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    if std::io::stderr().is_terminal() {
+        logs.init()
+    } else {
+        logs.json().flatten_event(true).init()
+    }
+
+    match run(command.unwrap_or(Command::Serve), config) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            // Deeper causes repeat the first one.
+            let reasons: Vec<String> = error.chain().take(2).map(ToString::to_string).collect();
+            eprintln!("waypost: {}", reasons.join(": "));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command, config: Config) -> anyhow::Result<()> {
+    match command {
+        Command::Serve => block_on(server::serve(config)),
+        Command::User(command) => block_on(command.run(&config)),
+        Command::Key(command) => block_on(command.run(&config)),
+        Command::Sample(command) => block_on(command.run(&config)),
+        Command::Completions { shell } => {
+            clap_complete::generate(shell, &mut Arguments::command(), "waypost", &mut std::io::stdout());
+            Ok(())
+        }
+        Command::KeepDatabase => managed::keep(&config.data_dir),
+    }
+}
+
+fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    // With one core, handing tasks between threads would only cost time.
+    let mut runtime = match std::thread::available_parallelism().map_or(1, usize::from) {
+        1 => tokio::runtime::Builder::new_current_thread(),
+        _ => tokio::runtime::Builder::new_multi_thread(),
+    };
+    runtime.enable_all().build()?.block_on(work)
+}
+
+/// What the use cases of links need, outside a server.
+async fn catalog(database: &Database, config: &Config) -> anyhow::Result<Catalog> {
+    let (db, domains) = (database.open().await?, Domains::new(config.public_url_for(config.listen)?));
+    domains.reload(&db).await?;
+    Ok(Catalog::new(db, Arc::new(domains), config))
+}

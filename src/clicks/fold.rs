@@ -1,0 +1,81 @@
+//! The work that batches put off: folding their summaries into rollups, and ranking their links.
+
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
+
+use sqlx::PgConnection;
+
+use super::{
+    Quarter, Span,
+    rows::{self, Selection},
+    store::{
+        self,
+        rollups::{Place, Rollup},
+    },
+    summary::Summary,
+};
+use crate::{
+    db::{Db, LinkId, WorkspaceId},
+    error::Result,
+};
+
+const PARTS_AT_ONCE: i64 = 500;
+
+/// Returns whether it finished within the time allowed. One node does it at a time.
+pub async fn tidy(db: &Db, allowed: Option<Duration>) -> Result<bool> {
+    let began = Instant::now();
+    while allowed.is_none_or(|allowed| began.elapsed() < allowed) {
+        let mut transaction = db.begin().await?;
+        store::log::lock_for_adding(&mut transaction).await?;
+        if !store::log::try_lock_for_tidying(&mut transaction).await?
+            || !(fold_some(&mut transaction, None).await? || store::totals::rank_some(&mut transaction).await?)
+        {
+            return Ok(true);
+        }
+        transaction.commit().await?;
+    }
+    Ok(false)
+}
+
+/// Returns whether there were any parts.
+pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<WorkspaceId>) -> Result<bool> {
+    let mut summaries = store::rollups::take_parts(connection, workspace, PARTS_AT_ONCE).await?;
+    if summaries.is_empty() {
+        return Ok(false);
+    }
+    // A day is rebuilt from its quarters, not added to, so that a value that rises slowly is never trimmed away.
+    for (span, made_of) in [(Span::Quarter, Span::Quarter), (Span::Day, Span::Quarter), (Span::Month, Span::Day)] {
+        if span != Span::Quarter {
+            let widened = |place: Place| Place { starts_at: span.around(place.starts_at).start, ..place };
+            summaries = summaries.into_keys().map(|place| (widened(place), Summary::default())).collect();
+        }
+        store::rollups::absorb(connection, span, made_of, &mut summaries).await?;
+        let rollups = summaries
+            .iter_mut()
+            .map(|(place, summary)| Rollup { place: *place, packed: std::mem::take(summary).pack() });
+        store::rollups::put(connection, span, &rollups.collect::<Vec<_>>()).await?;
+    }
+    Ok(true)
+}
+
+/// Gives links rollups of their own, made from their rows so far.
+pub(super) async fn roll_up_links(connection: &mut PgConnection, links: &[LinkId]) -> Result<()> {
+    // Few at a time, since a summary for each click takes far more memory than the click.
+    for links in links.chunks(10) {
+        for (workspace, links) in store::totals::mark_rolled_up(connection, links).await? {
+            let mut summaries = BTreeMap::<(LinkId, Quarter), Summary>::new();
+            let selection = Selection { links: Some(&links), ..Selection::all(workspace) };
+            rows::each(connection, &selection, |click| {
+                summaries.entry((click.link, Quarter::containing(click.at))).or_default().add(click)
+            })
+            .await?;
+            let parts = summaries
+                .into_iter()
+                .map(|((link, quarter), summary)| Rollup::new(workspace, Some(link), quarter.start(), summary));
+            store::rollups::add_parts(connection, &parts.collect::<Vec<_>>()).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! The thread that enriches and spools, and the task that moves the spool into the database.
+
+use std::{
+    fs,
+    io::ErrorKind,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::Context;
+use parking_lot::Mutex;
+use tokio::{
+    task::{JoinHandle, spawn_blocking},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Hit, Queue, batch, click, enrich, fold,
+    spool::{self, Spool},
+    store,
+    visitor_keys::VisitorKeys,
+};
+use crate::{
+    config::Config,
+    db::Db,
+    error::{Error, Result},
+    visitors::Locator,
+};
+
+const SPOOL_EVERY: Duration = Duration::from_millis(40);
+const FLUSH_EVERY: Duration = Duration::from_secs(1);
+/// A longer batch updates each link's totals for more clicks at once.
+const FLUSH_UNDER_LOAD_EVERY: Duration = Duration::from_secs(3);
+const HEAVY_BATCH: usize = 20_000;
+const TIDY_WHEN_QUIET_AFTER: Duration = Duration::from_secs(5);
+const TIDY_EVERY: Duration = Duration::from_secs(60);
+const LAST_FLUSH_LIMIT: Duration = Duration::from_secs(5);
+
+pub struct Pipeline {
+    stages: Arc<Stages>,
+    stop: CancellationToken,
+    enricher: thread::JoinHandle<()>,
+    flusher: JoinHandle<()>,
+}
+
+struct Stages {
+    db: Db,
+    queue: Arc<Queue>,
+    locator: Arc<Locator>,
+    keys: VisitorKeys,
+    spool: Mutex<Spool>,
+}
+
+impl Pipeline {
+    pub async fn start(db: Db, config: &Config, queue: Arc<Queue>, locator: Arc<Locator>) -> anyhow::Result<Self> {
+        let folder = config.data_dir.join("spool").join(store::log::instance(db.pool()).await?.to_string());
+        let advice = || format!("Make {} writable, or choose another WAYPOST_DATA_DIR", folder.display());
+        let spool = Mutex::new(Spool::open(folder.clone(), config.spool_size.as_u64()).with_context(advice)?);
+        let stages = Arc::new(Stages { db, queue, locator, keys: VisitorKeys::default(), spool });
+        stages.keys.agree(&stages.db).await?;
+
+        let stop = CancellationToken::new();
+        let (for_thread, stop_thread) = (stages.clone(), stop.clone());
+        let enricher = thread::Builder::new().name("enrich".into()).spawn(move || for_thread.enrich(&stop_thread))?;
+        Ok(Self { flusher: tokio::spawn(stages.clone().keep_flushing()), stages, stop, enricher })
+    }
+
+    /// Spools every queued click. Whatever the database does not take in time waits there for the next start.
+    pub async fn finish(self) {
+        self.stop.cancel();
+        _ = spawn_blocking(|| self.enricher.join()).await;
+        self.flusher.abort();
+        _ = self.flusher.await;
+        if !matches!(timeout(LAST_FLUSH_LIMIT, self.stages.flush()).await, Ok(Ok(_))) {
+            tracing::warn!("some clicks stay in the spool until the next start");
+        }
+    }
+}
+
+impl Stages {
+    fn enrich(&self, stop: &CancellationToken) {
+        let (mut hits, mut clicks, mut was_dropping) = (Vec::new(), Vec::new(), false);
+        loop {
+            let is_last_round = stop.is_cancelled();
+            self.queue.swap(&mut hits);
+            let (key, mut count) = (self.keys.today(), 0);
+            clicks.clear();
+            for (hit, _) in click::records::<Hit<'_>>(&hits) {
+                enrich::append_click(&hit, &self.locator, &key, &mut clicks);
+                count += 1;
+            }
+            if count > 0 {
+                let spooled = self.spool.lock().append(&clicks);
+                if let Err(cause) = &spooled {
+                    metrics::counter!("waypost_clicks_dropped_total", "reason" => "spool_full").increment(count);
+                    if !was_dropping {
+                        tracing::error!(%cause, "clicks are being dropped, because the spool cannot take them");
+                    }
+                }
+                was_dropping = spooled.is_err();
+            }
+            if is_last_round {
+                return;
+            }
+            thread::sleep(SPOOL_EVERY);
+        }
+    }
+
+    async fn keep_flushing(self: Arc<Self>) {
+        let (mut tidied_at, mut is_untidy) = (Instant::now(), true);
+        loop {
+            let began = Instant::now();
+            let stored = self.flush().await.unwrap_or_default();
+            is_untidy |= stored > 0;
+            if tidied_at.elapsed() >= if is_untidy && stored == 0 { TIDY_WHEN_QUIET_AFTER } else { TIDY_EVERY } {
+                let tidy = async {
+                    self.keys.agree(&self.db).await?;
+                    fold::tidy(&self.db, Some(FLUSH_EVERY)).await
+                };
+                match self.db.unless_down(tidy).await.flatten() {
+                    // There is more to do, after the next flush.
+                    Ok(false) => continue,
+                    done => (tidied_at, is_untidy) = (Instant::now(), done.is_err()),
+                }
+            }
+            let period = if stored > HEAVY_BATCH { FLUSH_UNDER_LOAD_EVERY } else { FLUSH_EVERY };
+            sleep(period.saturating_sub(began.elapsed())).await;
+        }
+    }
+
+    /// Stores any backlog, then the current file, and returns how many clicks that was.
+    async fn flush(&self) -> Result<usize> {
+        metrics::gauge!("waypost_spool_bytes").set(self.spool.lock().bytes() as f64);
+        // The backlog goes first, so that an outage leaves a few large files rather than one for each second.
+        let backlog = self.store_sealed().await?;
+        self.spool.lock().seal();
+        Ok(backlog + self.store_sealed().await?)
+    }
+
+    async fn store_sealed(&self) -> Result<usize> {
+        let mut stored = 0;
+        loop {
+            let Some((id, path)) = self.spool.lock().next_sealed() else { return Ok(stored) };
+            let read = move || match fs::read(path) {
+                Err(gone) if gone.kind() == ErrorKind::NotFound => Ok(batch::Batch::new([])),
+                file => Ok(batch::Batch::new(spool::frames(&file.map_err(Error::internal)?))),
+            };
+            let batch = spawn_blocking(read).await.map_err(Error::internal).flatten()?;
+            stored += self.db.unless_down(batch.store(&self.db, id)).await??;
+            if let Err(cause) = self.spool.lock().remove(id) {
+                tracing::warn!(%cause, "a stored spool file could not be removed");
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The stretches of UTC time that rollups cover.
+
+use std::ops::Range;
+
+use chrono::{DateTime, Datelike, Months, NaiveTime, TimeDelta, Utc};
+use serde::{Deserialize, Serialize};
+
+const QUARTER_MICROS: i64 = 15 * 60 * 1_000_000;
+
+/// Quarter-hours since 1970. Every time zone's days and hours begin on one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Quarter(i32);
+
+impl Quarter {
+    pub fn containing(micros: i64) -> Self {
+        Self(micros.div_euclid(QUARTER_MICROS) as i32)
+    }
+
+    pub fn start(self) -> DateTime<Utc> {
+        DateTime::UNIX_EPOCH + TimeDelta::minutes(15 * i64::from(self.0))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Span {
+    Quarter,
+    Day,
+    Month,
+}
+
+impl Span {
+    /// The span that `time` falls in.
+    pub fn around(self, time: DateTime<Utc>) -> Range<DateTime<Utc>> {
+        let day = time.date_naive().and_time(NaiveTime::MIN).and_utc();
+        match self {
+            Self::Quarter => {
+                let start = Quarter::containing(time.timestamp_micros()).start();
+                start..start + TimeDelta::minutes(15)
+            }
+            Self::Day => day..day + TimeDelta::days(1),
+            Self::Month => {
+                let start = day - TimeDelta::days(day.day0().into());
+                start..start + Months::new(1)
+            }
+        }
+    }
+
+    /// Covers `range` exactly, with spans as long as will fit.
+    pub fn cover(range: Range<DateTime<Utc>>) -> Vec<(Self, Range<DateTime<Utc>>)> {
+        let (mut pieces, mut span, mut rest) = (Vec::new(), Self::Quarter, range);
+        for longer in [Self::Day, Self::Month] {
+            let inner = longer.around(rest.start - TimeDelta::microseconds(1)).end..longer.around(rest.end).start;
+            if inner.is_empty() {
+                break;
+            }
+            pieces.extend([(span, rest.start..inner.start), (span, inner.end..rest.end)]);
+            (span, rest) = (longer, inner);
+        }
+        pieces.push((span, rest));
+        pieces.retain(|(_, range)| !range.is_empty());
+        pieces
+    }
+}

@@ -1,0 +1,133 @@
+//! Clicks on the local disk, where they outlast a crash or a database outage.
+//!
+//! A file is one batch, named by its id. It holds frames: a length and a CRC-32, both little-endian, then clicks.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, DirBuilder, File},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use uuid::Uuid;
+
+use super::batch::BatchId;
+
+const EXTENSION: &str = "clicks";
+const MOST_BYTES_PER_FILE: u64 = 20 << 20;
+
+pub struct Spool {
+    folder: PathBuf,
+    most_bytes: u64,
+    /// Every file with its size, each run's in order.
+    files: BTreeMap<BatchId, u64>,
+    /// The id of the file that is being written, or will be next.
+    current: BatchId,
+    writing: Option<File>,
+}
+
+impl Spool {
+    pub fn open(folder: PathBuf, most_bytes: u64) -> io::Result<Self> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+        let mut files = BTreeMap::new();
+        for entry in fs::read_dir(&folder)? {
+            let entry = entry?;
+            if let Some(id) = id_of(&entry.path()) {
+                files.insert(id, entry.metadata()?.len());
+            }
+        }
+        Ok(Self { folder, most_bytes, files, current: BatchId { run: Uuid::new_v4(), number: 1 }, writing: None })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.files.values().sum()
+    }
+
+    pub fn append(&mut self, records: &[u8]) -> io::Result<()> {
+        let frame = [&(records.len() as u32).to_le_bytes(), &crc32fast::hash(records).to_le_bytes(), records].concat();
+        if self.bytes() + frame.len() as u64 > self.most_bytes {
+            return Err(io::Error::other("it has reached WAYPOST_SPOOL_SIZE"));
+        }
+        let path = self.path(self.current);
+        let file = match &mut self.writing {
+            Some(file) => file,
+            none => none.insert(File::create_new(path)?),
+        };
+        let written = file.write_all(&frame);
+        let size = self.files.entry(self.current).or_default();
+        *size += frame.len() as u64;
+        // Nothing can be read after a torn frame, so that also ends the file.
+        if written.is_err() || *size >= MOST_BYTES_PER_FILE {
+            self.seal();
+        }
+        written
+    }
+
+    /// Ends the current file, which makes it a batch.
+    pub fn seal(&mut self) {
+        if self.writing.take().is_some() {
+            self.current.number += 1;
+        }
+    }
+
+    pub fn next_sealed(&self) -> Option<(BatchId, PathBuf)> {
+        self.files.keys().find(|id| **id != self.current).map(|id| (*id, self.path(*id)))
+    }
+
+    pub fn remove(&mut self, id: BatchId) -> io::Result<()> {
+        self.files.remove(&id);
+        fs::remove_file(self.path(id))
+    }
+
+    fn path(&self, id: BatchId) -> PathBuf {
+        self.folder.join(format!("{}_{}.{EXTENSION}", id.run, id.number))
+    }
+}
+
+fn id_of(path: &Path) -> Option<BatchId> {
+    let (run, number) = path.file_name()?.to_str()?.strip_suffix(EXTENSION)?.strip_suffix('.')?.split_once('_')?;
+    Some(BatchId { run: run.parse().ok()?, number: number.parse().ok()? })
+}
+
+/// The contents of a file's frames, up to the first that is torn.
+pub fn frames(mut file: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let (length, rest) = file.split_first_chunk()?;
+        let (checksum, rest) = rest.split_first_chunk()?;
+        let (records, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+        file = rest;
+        (crc32fast::hash(records) == u32::from_le_bytes(*checksum)).then_some(records)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_cut_anywhere_gives_up_its_whole_frames() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut spool = Spool::open(folder.path().into(), 1000).unwrap();
+        spool.append(b"first").unwrap();
+        spool.append(b"second").unwrap();
+        let (_, path) = Spool::open(folder.path().into(), 1000).unwrap().next_sealed().unwrap();
+        let mut file = fs::read(path).unwrap();
+        for length in 0..=file.len() {
+            assert_eq!(frames(&file[..length]).count(), usize::from(length >= 13) + usize::from(length == 27));
+        }
+        file[25] ^= 1;
+        assert_eq!(frames(&file).collect::<Vec<_>>(), [b"first"]);
+    }
+
+    #[test]
+    fn a_full_spool_refuses_until_it_is_drained() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut spool = Spool::open(folder.path().into(), 20).unwrap();
+        spool.append(b"first").unwrap();
+        assert!(spool.append(b"second").is_err());
+        spool.seal();
+        spool.remove(spool.next_sealed().unwrap().0).unwrap();
+        spool.append(b"second").unwrap();
+    }
+}

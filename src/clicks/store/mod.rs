@@ -1,0 +1,6 @@
+//! The SQL of recording.
+
+pub mod copy;
+pub mod log;
+pub mod rollups;
+pub mod totals;

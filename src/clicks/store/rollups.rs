@@ -1,0 +1,232 @@
+//! Stored summaries: the parts that batches add, and the rollups that they are folded into.
+
+use std::{collections::BTreeMap, ops::Range};
+
+use chrono::{DateTime, Utc};
+use futures_util::TryStreamExt;
+use sqlx::PgConnection;
+
+use crate::{
+    clicks::{
+        Span,
+        summary::{Packed, Summary},
+    },
+    db::{LinkId, WorkspaceId, column},
+    error::Result,
+};
+
+/// Stands for the workspace as a whole.
+const NO_LINK: LinkId = LinkId(0);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub workspace: WorkspaceId,
+    pub link: LinkId,
+    pub starts_at: DateTime<Utc>,
+}
+
+pub struct Rollup {
+    pub place: Place,
+    pub packed: Packed,
+}
+
+impl Rollup {
+    pub fn new(workspace: WorkspaceId, link: Option<LinkId>, starts_at: DateTime<Utc>, summary: Summary) -> Self {
+        Self { place: Place { workspace, link: link.unwrap_or(NO_LINK), starts_at }, packed: summary.pack() }
+    }
+}
+
+/// How much of each summary to read.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    Timeline,
+    Visitors,
+    Breakdowns,
+}
+
+/// Runs `$sql`, which takes one array for each column of `rollups` but the span, and then any further values.
+macro_rules! write_rollups {
+    ($connection:expr, $rollups:expr, $sql:literal $(, $more:expr)*) => {
+        sqlx::query!(
+            $sql,
+            &column($rollups, |rollup| rollup.place.workspace.0),
+            &column($rollups, |rollup| rollup.place.link.0),
+            &column($rollups, |rollup| rollup.place.starts_at),
+            column($rollups, |rollup| rollup.packed.timeline.as_slice()) as _,
+            column($rollups, |rollup| rollup.packed.visitors.as_slice()) as _,
+            column($rollups, |rollup| rollup.packed.breakdowns.as_slice()) as _,
+            $($more),*
+        )
+        .execute($connection)
+    };
+}
+
+pub async fn add_parts(connection: &mut PgConnection, parts: &[Rollup]) -> Result<()> {
+    write_rollups!(
+        connection,
+        parts,
+        "INSERT INTO rollup_parts (span, workspace_id, link_id, starts_at, timeline, visitors, breakdowns)
+         SELECT 0, * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bytea[], $5::bytea[], $6::bytea[])"
+    )
+    .await?;
+    Ok(())
+}
+
+pub async fn put(connection: &mut PgConnection, span: Span, rollups: &[Rollup]) -> Result<()> {
+    write_rollups!(
+        connection,
+        rollups,
+        "INSERT INTO rollups (span, workspace_id, link_id, starts_at, timeline, visitors, breakdowns)
+         SELECT $7, * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bytea[], $5::bytea[], $6::bytea[])
+         ON CONFLICT (workspace_id, link_id, span, starts_at) DO UPDATE
+         SET timeline = excluded.timeline, visitors = excluded.visitors, breakdowns = excluded.breakdowns",
+        span as i16
+    )
+    .await?;
+    Ok(())
+}
+
+struct Row {
+    workspace_id: i64,
+    link_id: i64,
+    starts_at: DateTime<Utc>,
+    timeline: Vec<u8>,
+    visitors: Vec<u8>,
+    breakdowns: Vec<u8>,
+}
+
+impl Row {
+    fn packed(&self) -> Packed<&[u8]> {
+        Packed { timeline: &self.timeline, visitors: &self.visitors, breakdowns: &self.breakdowns }
+    }
+
+    fn absorb_into(&self, summaries: &mut BTreeMap<Place, Summary>) -> Result<()> {
+        let place = Place { workspace: self.workspace_id.into(), link: self.link_id.into(), starts_at: self.starts_at };
+        summaries.entry(place).or_default().absorb(&self.packed())
+    }
+}
+
+/// Removes some parts, and returns them merged by place.
+pub async fn take_parts(
+    connection: &mut PgConnection,
+    workspace: Option<WorkspaceId>,
+    limit: i64,
+) -> Result<BTreeMap<Place, Summary>> {
+    let query = sqlx::query_as!(
+        Row,
+        "DELETE FROM rollup_parts WHERE ctid = ANY (ARRAY(
+             SELECT ctid FROM rollup_parts WHERE (workspace_id = $1) IS NOT FALSE
+             ORDER BY workspace_id, link_id, starts_at LIMIT $2
+         ))
+         RETURNING workspace_id, link_id, starts_at, timeline, visitors, breakdowns",
+        workspace.map(|workspace| workspace.0),
+        limit,
+    );
+    let (mut rows, mut summaries) = (query.fetch(connection), BTreeMap::new());
+    while let Some(row) = rows.try_next().await? {
+        row.absorb_into(&mut summaries)?;
+    }
+    Ok(summaries)
+}
+
+/// Adds to each summary, which covers one `span`, the stored rollups of length `made_of` that lie within it.
+pub async fn absorb(
+    connection: &mut PgConnection,
+    span: Span,
+    made_of: Span,
+    summaries: &mut BTreeMap<Place, Summary>,
+) -> Result<()> {
+    let places: Vec<Place> = summaries.keys().copied().collect();
+    let query = sqlx::query_as!(
+        Row,
+        r#"SELECT workspace_id, link_id, since AS "starts_at!", timeline, visitors, breakdowns
+           FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::timestamptz[]) place (workspace, link, since, until),
+           LATERAL (
+               SELECT * FROM rollups WHERE (workspace_id, link_id, span) = (workspace, link, $5)
+                 AND starts_at >= since AND starts_at < until OFFSET 0
+           ) found"#,
+        &column(&places, |place| place.workspace.0),
+        &column(&places, |place| place.link.0),
+        &column(&places, |place| place.starts_at),
+        &column(&places, |place| span.around(place.starts_at).end),
+        made_of as i16,
+    );
+    let mut rows = query.fetch(connection);
+    while let Some(row) = rows.try_next().await? {
+        row.absorb_into(summaries)?;
+    }
+    Ok(())
+}
+
+/// Streams the summaries that make up `range`: those of `links`, or else the workspace's own.
+pub async fn read(
+    connection: &mut PgConnection,
+    workspace: WorkspaceId,
+    links: Option<&[LinkId]>,
+    range: Range<DateTime<Utc>>,
+    detail: Detail,
+    mut visit: impl FnMut(LinkId, &Packed<&[u8]>) -> Result<()>,
+) -> Result<()> {
+    let pieces = Span::cover(range.clone());
+    let query = sqlx::query_as!(
+        Row,
+        r#"SELECT workspace_id AS "workspace_id!", link_id AS "link_id!", starts_at AS "starts_at!", timeline AS "timeline!",
+                  CASE WHEN $8 THEN visitors ELSE '' END AS "visitors!",
+                  CASE WHEN $9 THEN breakdowns ELSE '' END AS "breakdowns!"
+           FROM unnest($2::bigint[]) link, LATERAL (
+               SELECT found.* FROM unnest($3::smallint[], $4::timestamptz[], $5::timestamptz[]) piece (length, since, until),
+               LATERAL (
+                   SELECT * FROM rollups WHERE (workspace_id, link_id, span) = ($1, link, length)
+                     AND starts_at >= since AND starts_at < until OFFSET 0
+               ) found
+               UNION ALL
+               SELECT * FROM rollup_parts WHERE (workspace_id, link_id) = ($1, link) AND starts_at >= $6 AND starts_at < $7
+           ) summaries"#,
+        workspace.0,
+        links.unwrap_or(&[NO_LINK]) as _,
+        &column(&pieces, |(span, _)| *span as i16),
+        &column(&pieces, |(_, range)| range.start),
+        &column(&pieces, |(_, range)| range.end),
+        range.start,
+        range.end,
+        detail >= Detail::Visitors,
+        detail >= Detail::Breakdowns,
+    );
+    let mut rows = query.fetch(connection);
+    while let Some(row) = rows.try_next().await? {
+        visit(row.link_id.into(), &row.packed())?;
+        tokio::task::consume_budget().await;
+    }
+    Ok(())
+}
+
+pub async fn delete_links(connection: &mut PgConnection, links: &[(WorkspaceId, LinkId)]) -> Result<()> {
+    let query = sqlx::query!(
+        "WITH gone AS (SELECT * FROM unnest($1::bigint[], $2::bigint[])),
+              parts AS (DELETE FROM rollup_parts WHERE (workspace_id, link_id) IN (TABLE gone))
+         DELETE FROM rollups WHERE (workspace_id, link_id) IN (TABLE gone)",
+        &column(links, |(workspace, _)| workspace.0),
+        &column(links, |(_, link)| link.0),
+    );
+    query.execute(connection).await?;
+    Ok(())
+}
+
+/// Removes the workspace's own quarter-hours in `range`.
+pub async fn delete_quarters(
+    connection: &mut PgConnection,
+    workspace: WorkspaceId,
+    range: &Range<DateTime<Utc>>,
+) -> Result<()> {
+    let query = sqlx::query!(
+        "WITH parts AS (
+             DELETE FROM rollup_parts WHERE (workspace_id, link_id) = ($1, 0) AND starts_at >= $2 AND starts_at < $3
+         )
+         DELETE FROM rollups WHERE (workspace_id, link_id, span) = ($1, 0, 0) AND starts_at >= $2 AND starts_at < $3",
+        workspace.0,
+        range.start,
+        range.end,
+    );
+    query.execute(connection).await?;
+    Ok(())
+}

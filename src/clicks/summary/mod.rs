@@ -1,0 +1,107 @@
+//! What is known about a set of clicks. Summaries merge, so rows and rollups end in the same figures.
+
+mod tally;
+mod visitors;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+pub use self::{tally::Tally, visitors::Visitors};
+use super::{Click, Dimension, Quarter};
+use crate::{
+    db::LinkId,
+    error::{Error, Result},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub clicks: u64,
+    pub bots: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.clicks += other.clicks;
+        self.bots += other.bots;
+    }
+}
+
+/// Everything but the timeline leaves bots out.
+#[derive(Default)]
+pub struct Summary {
+    pub timeline: HashMap<Quarter, Counts>,
+    pub visitors: Visitors,
+    pub links: Tally<LinkId>,
+    /// By dimension. Clicks without a value are not listed.
+    pub values: [Tally<String>; Dimension::COUNT],
+}
+
+/// A summary as it is stored, in postcard's format. A reader may leave a part empty to skip it.
+pub struct Packed<B = Vec<u8>> {
+    pub timeline: B,
+    pub visitors: B,
+    pub breakdowns: B,
+}
+
+type PackedBreakdowns<'a> = (tally::Packed<LinkId>, Vec<tally::Packed<&'a str>>);
+
+impl Summary {
+    pub fn add(&mut self, click: &Click<'_>) {
+        let counts = self.timeline.entry(Quarter::containing(click.at)).or_default();
+        if click.is_bot {
+            counts.bots += 1;
+            return;
+        }
+        counts.clicks += 1;
+        self.visitors.insert(click.visitor);
+        self.links.add(&click.link, 1);
+        for (tally, value) in self.values.iter_mut().zip(click.values).filter(|(_, value)| !value.is_empty()) {
+            tally.add(value, 1);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.timeline.iter().for_each(|(quarter, counts)| *self.timeline.entry(*quarter).or_default() += *counts);
+        self.visitors.merge(&other.visitors);
+        self.links.merge(&other.links);
+        self.values.iter_mut().zip(&other.values).for_each(|(tally, other)| tally.merge(other));
+    }
+
+    pub fn absorb(&mut self, packed: &Packed<&[u8]>) -> Result<()> {
+        for (quarter, counts) in decode::<Vec<(Quarter, Counts)>>(packed.timeline)? {
+            *self.timeline.entry(quarter).or_default() += counts;
+        }
+        if !packed.visitors.is_empty() {
+            self.visitors.absorb(decode(packed.visitors)?);
+        }
+        if !packed.breakdowns.is_empty() {
+            let (links, values): PackedBreakdowns<'_> = decode(packed.breakdowns)?;
+            self.links.absorb(links.other, links.counts.iter().map(|(link, count)| (link, *count)));
+            self.values.iter_mut().zip(values).for_each(|(tally, packed)| tally.absorb(packed.other, packed.counts));
+        }
+        Ok(())
+    }
+
+    pub fn pack(self) -> Packed {
+        let breakdowns = (self.links.pack(), self.values.into_iter().map(Tally::pack).collect::<Vec<_>>());
+        Packed {
+            timeline: encode(&self.timeline),
+            visitors: encode(&self.visitors.pack()),
+            breakdowns: encode(&breakdowns),
+        }
+    }
+
+    pub fn total(&self) -> Counts {
+        let mut total = Counts::default();
+        self.timeline.values().for_each(|counts| total += *counts);
+        total
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("writing to memory cannot fail")
+}
+
+fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    postcard::from_bytes(bytes).map_err(Error::internal)
+}

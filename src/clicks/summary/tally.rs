@@ -1,0 +1,75 @@
+//! Clicks by value, in bounded space. The rarest values are counted together, so the sum stays exact.
+
+use std::{borrow::Borrow, cmp::Reverse, hash::Hash};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+/// The most values in one dimension of one stored summary.
+const MOST_STORED: usize = 1000;
+const MOST_IN_MEMORY: usize = 110_000;
+
+pub struct Tally<K> {
+    pub counts: HashMap<K, u64>,
+    /// The clicks of values that were trimmed.
+    pub other: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Packed<K> {
+    pub counts: Vec<(K, u64)>,
+    pub other: u64,
+}
+
+impl<K> Default for Tally<K> {
+    fn default() -> Self {
+        Self { counts: HashMap::default(), other: 0 }
+    }
+}
+
+impl<K: Hash + Ord + Clone> Tally<K> {
+    pub fn add<Q: Hash + Eq + ToOwned<Owned = K> + ?Sized>(&mut self, value: &Q, clicks: u64)
+    where
+        K: Borrow<Q>,
+    {
+        if let Some(count) = self.counts.get_mut(value) {
+            *count += clicks;
+            return;
+        }
+        if self.counts.len() >= MOST_IN_MEMORY {
+            let kept = std::mem::take(self).top(MOST_IN_MEMORY / 2);
+            *self = Self { counts: kept.counts.into_iter().collect(), other: kept.other };
+        }
+        self.counts.insert(value.to_owned(), clicks);
+    }
+
+    pub fn absorb<'a, Q: Hash + Eq + ToOwned<Owned = K> + ?Sized + 'a>(
+        &mut self,
+        other: u64,
+        counts: impl IntoIterator<Item = (&'a Q, u64)>,
+    ) where
+        K: Borrow<Q>,
+    {
+        self.other += other;
+        counts.into_iter().for_each(|(value, clicks)| self.add(value, clicks));
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.absorb::<K>(other.other, other.counts.iter().map(|(value, clicks)| (value, *clicks)));
+    }
+
+    pub fn pack(self) -> Packed<K> {
+        self.top(MOST_STORED)
+    }
+
+    /// The `most` commonest values, in no order.
+    pub fn top(self, most: usize) -> Packed<K> {
+        let mut counts: Vec<_> = self.counts.into_iter().collect();
+        if counts.len() <= most {
+            return Packed { counts, other: self.other };
+        }
+        counts.select_nth_unstable_by(most, |one, other| (Reverse(one.1), &one.0).cmp(&(Reverse(other.1), &other.0)));
+        let trimmed: u64 = counts.drain(most..).map(|(_, clicks)| clicks).sum();
+        Packed { counts, other: self.other + trimmed }
+    }
+}

@@ -1,0 +1,33 @@
+//! An answer that a browser saves as a file.
+
+use axum::{
+    body::Body,
+    http::header,
+    response::{IntoResponse, Response},
+};
+use futures_util::Stream;
+
+use crate::error::Result;
+
+pub struct Download {
+    pub file_name: String,
+    pub media_type: &'static str,
+}
+
+impl Download {
+    pub fn csv(name: &str) -> Self {
+        Self { file_name: format!("{name}.csv"), media_type: "text/csv; charset=utf-8" }
+    }
+
+    pub fn whole(self, content: impl Into<Body>) -> Response {
+        let name = percent_encoding::utf8_percent_encode(&self.file_name, percent_encoding::NON_ALPHANUMERIC);
+        let disposition = format!("attachment; filename*=UTF-8''{name}").replace("%2E", ".");
+        ([(header::CONTENT_TYPE, self.media_type), (header::CONTENT_DISPOSITION, &disposition)], content.into())
+            .into_response()
+    }
+
+    /// A failure half-way breaks the connection, so that a cut file is never taken for a whole one.
+    pub fn stream(self, chunks: impl Stream<Item = Result<Vec<u8>>> + Send + 'static) -> Response {
+        self.whole(Body::from_stream(chunks))
+    }
+}

@@ -1,0 +1,130 @@
+//! Changing a link. Every change goes through [`change`], which records and announces it.
+
+use chrono::{SubsecRound, Utc};
+
+use super::{
+    Catalog, Fields, Link,
+    code::Address,
+    create::alias_taken,
+    history,
+    store::{self, addresses::Claim},
+};
+use crate::{
+    accounts::Actor,
+    db::LinkId,
+    error::{Error, Kind, Result},
+};
+
+pub async fn edit(catalog: &Catalog, actor: &Actor, id: LinkId, mut fields: Fields) -> Result<Link> {
+    actor.must_edit()?;
+    for (field, value) in [("reuse", fields.reuse), ("long_code", fields.long_code)] {
+        if value == Some(true) {
+            return Err(Error::invalid(field, "This applies only when creating a link."));
+        }
+    }
+    let (alias, version) = (fields.alias.take(), fields.version);
+    let fields = fields.hashed().await?;
+    let apply = |link: &mut Link| {
+        if link.deleted_at.is_some() {
+            return Err(Error::new(Kind::Conflict, "link_deleted", "This link was deleted. Restore it to change it."));
+        }
+        if version.is_some_and(|version| version != link.version) {
+            let message = "Someone else changed this link after you opened it, so your changes were not saved.";
+            return Err(Error::new(Kind::Conflict, "edit_conflict", message).at("version"));
+        }
+        link.settings = fields.applied_to(link.settings.clone())?;
+        link.code = alias.unwrap_or_else(|| link.code.clone());
+        Ok(())
+    };
+    change(catalog, actor, id, apply).await
+}
+
+/// Adds and removes tags, and leaves the link's other tags alone.
+pub async fn edit_tags(
+    catalog: &Catalog,
+    actor: &Actor,
+    id: LinkId,
+    add: &[String],
+    remove: &[String],
+) -> Result<Link> {
+    let apply = |link: &mut Link| {
+        link.settings.tags.retain(|tag| !remove.contains(tag));
+        link.settings.tags.extend_from_slice(add);
+        Ok(())
+    };
+    change(catalog, actor, id, apply).await
+}
+
+pub async fn expire_now(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
+    let apply = |link: &mut Link| {
+        let (settings, now) = (&mut link.settings, Utc::now());
+        settings.expires_at = Some(settings.expires_at.map_or(now, |expiry| expiry.min(now)));
+        settings.starts_at = settings.starts_at.filter(|start| *start < now);
+        Ok(())
+    };
+    change(catalog, actor, id, apply).await
+}
+
+/// The link answers 410 from now on. Its codes stay reserved, and it can be restored.
+pub async fn delete(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
+    let apply = |link: &mut Link| {
+        link.deleted_at.get_or_insert(Utc::now().trunc_subsecs(6));
+        Ok(())
+    };
+    change(catalog, actor, id, apply).await
+}
+
+pub async fn restore(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
+    let apply = |link: &mut Link| {
+        link.deleted_at = None;
+        Ok(())
+    };
+    change(catalog, actor, id, apply).await
+}
+
+pub(super) async fn change(
+    catalog: &Catalog,
+    actor: &Actor,
+    id: LinkId,
+    apply: impl FnOnce(&mut Link) -> Result<()>,
+) -> Result<Link> {
+    actor.must_edit()?;
+    let mut transaction = catalog.db.begin().await?;
+    let before =
+        store::update::lock(&mut transaction, actor.workspace, id).await?.ok_or_else(|| Error::not_found("link"))?;
+    let mut link = before.clone();
+    apply(&mut link)?;
+    link.settings = link.settings.checked(&catalog.destinations, Some(&before.settings))?;
+    let Some(difference) = history::difference(&before, &link)? else { return Ok(before) };
+
+    let is_restored = before.deleted_at.is_some() && link.deleted_at.is_none();
+    if (link.code != before.code || is_restored)
+        && !store::addresses::codes(&mut *transaction, id).await?.contains(&link.code)
+    {
+        let address = if is_restored {
+            Address { domain: link.domain, code: link.code.clone(), generated: false }
+        } else {
+            Address::alias(link.domain, &link.code)?
+        };
+        if !store::addresses::claim(&mut transaction, &[Claim { address, link: id, workspace: link.workspace }]).await?
+            [0]
+        {
+            let in_use = format!("A newer link uses “{}”. Delete that one to restore this one.", link.code);
+            return Err(if is_restored {
+                Error::new(Kind::Conflict, "alias_taken", in_use)
+            } else {
+                alias_taken(&link.code)
+            });
+        }
+    }
+    if before.settings.max_clicks.is_none() && link.settings.max_clicks.is_some() {
+        link.uses = link.uses.max(link.clicks);
+    }
+    link.version += 1;
+    store::update::save(&mut transaction, &link).await?;
+    store::history::record(&mut transaction, &link, actor.user, &difference).await?;
+    store::tags::count(&mut transaction, [(&before, -1), (&link, 1)].into_iter()).await?;
+    store::addresses::announce(&mut transaction, &[id]).await?;
+    transaction.commit().await?;
+    Ok(link)
+}

@@ -1,0 +1,71 @@
+//! Links: their codes, destinations and settings, and what a visit to one gets.
+
+mod campaign;
+pub mod code;
+mod create;
+mod destination;
+mod edit;
+mod fields;
+mod forward;
+pub mod history;
+mod idempotency;
+mod link;
+mod list;
+mod lookup;
+pub mod purge;
+mod route;
+mod rules;
+mod settings;
+mod store;
+pub mod tags;
+
+use std::sync::Arc;
+
+use chrono::TimeDelta;
+
+pub use self::{
+    campaign::Campaign,
+    create::{Created, MOST_AT_ONCE, check_alias, create, create_many},
+    destination::{Destinations, readable},
+    edit::{delete, edit, edit_tags, expire_now, restore},
+    fields::Fields,
+    idempotency::Idempotency,
+    link::{Link, Status},
+    list::{Listing, Page, Sort, codes_of, find, find_by_id, find_many, list},
+    lookup::{Found, Lookup},
+    route::{Outcome, Redirect, Route, Visit, check_password, spend},
+    rules::{Conditions, Rule, Variant},
+    settings::{Behaviour, Card, Settings},
+};
+use crate::{
+    accounts::Domains,
+    config::Config,
+    db::{Batcher, Db},
+    error::Result,
+};
+
+/// What the use cases of links work with.
+pub struct Catalog {
+    pub db: Db,
+    pub domains: Arc<Domains>,
+    pub destinations: Destinations,
+    default_lifetime: Option<TimeDelta>,
+    creates: Batcher<create::Draft, Result<Created>>,
+}
+
+impl Catalog {
+    pub fn new(db: Db, domains: Arc<Domains>, config: &Config) -> Self {
+        Self {
+            destinations: Destinations::new(domains.clone(), config.extra_schemes.clone()),
+            default_lifetime: config.default_lifetime.and_then(|lifetime| TimeDelta::from_std(lifetime).ok()),
+            creates: Batcher::spawn(create::GroupCommit(db.clone())),
+            db,
+            domains,
+        }
+    }
+
+    pub fn short_url(&self, link: &Link) -> String {
+        let (scheme, host) = (self.domains.public_url().scheme(), self.domains.name(link.domain));
+        format!("{scheme}://{host}/{}", code::in_path(&link.code))
+    }
+}

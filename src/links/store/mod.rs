@@ -1,0 +1,22 @@
+//! The SQL of links. Rows are always locked in one order: links, addresses, totals, tags.
+
+pub mod addresses;
+pub mod history;
+pub mod idempotency;
+pub mod insert;
+pub mod page;
+pub mod purge;
+pub mod read;
+pub mod routes;
+pub mod tags;
+pub mod update;
+
+use sqlx::types::Json;
+
+use super::{Behaviour, Link};
+use crate::db::column;
+
+/// Null for a plain link.
+fn behaviour(link: &Link) -> Option<Json<&Behaviour>> {
+    Some(&link.settings.behaviour).filter(|behaviour| **behaviour != Behaviour::PLAIN).map(Json)
+}

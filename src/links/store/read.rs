@@ -1,0 +1,88 @@
+//! Reading whole links.
+
+use foldhash::HashMap;
+use sqlx::{PgConnection, PgExecutor, types::Json};
+
+use super::column;
+use crate::{
+    db::{DomainId, LinkId, WorkspaceId},
+    error::Result,
+    links::{Behaviour, Link, Settings},
+};
+
+/// In the order asked for.
+pub async fn by_ids(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<Vec<Link>> {
+    if ids.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sqlx::query!(
+        r#"SELECT links.id, links.workspace_id, domain_id, code, url, title, tags, enabled, starts_at, expires_at,
+                  max_clicks, password_hash, behaviour AS "behaviour: Json<Behaviour>", created_at, deleted_at,
+                  version, uses, clicks, bots, last_click_at
+           FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, place)
+           JOIN links USING (id) JOIN link_totals ON link_id = links.id ORDER BY place"#,
+        ids as _,
+    );
+    let links = query.fetch_all(executor).await?.into_iter().map(|row| Link {
+        id: row.id.into(),
+        workspace: row.workspace_id.into(),
+        domain: row.domain_id.into(),
+        code: row.code,
+        settings: Settings {
+            url: row.url,
+            title: row.title,
+            tags: row.tags,
+            enabled: row.enabled,
+            starts_at: row.starts_at,
+            expires_at: row.expires_at,
+            max_clicks: row.max_clicks,
+            password_hash: row.password_hash,
+            behaviour: row.behaviour.unwrap_or_default().0,
+        },
+        created_at: row.created_at,
+        deleted_at: row.deleted_at,
+        version: row.version,
+        uses: row.uses,
+        clicks: row.clicks,
+        bots: row.bots,
+        last_click_at: row.last_click_at,
+    });
+    Ok(links.collect())
+}
+
+/// The oldest live link without restrictions that could stand in for each wanted one.
+/// Other requests to reuse in these workspaces wait for this transaction, so that they find what it creates.
+pub async fn reusable(
+    connection: &mut PgConnection,
+    wanted: &[&Link],
+) -> Result<HashMap<(WorkspaceId, DomainId, String), LinkId>> {
+    let workspaces = column(wanted, |link| link.workspace.0);
+    sqlx::query!("SELECT FROM workspaces WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE", &workspaces)
+        .execute(&mut *connection)
+        .await?;
+    // A wanted link has an expiry only by the operator's default, and then any live link with one will do.
+    // OFFSET 0 keeps the planner on the index of destinations, whatever it believes about the other columns.
+    let query = sqlx::query!(
+        r#"SELECT workspace AS "workspace!", domain AS "domain!", wanted.url AS "url!", min(id) AS "id!"
+           FROM unnest($1::bigint[], $2::int[], $3::text[], $4::bool[]) wanted (workspace, domain, url, expires),
+           LATERAL (
+               SELECT * FROM links WHERE hashtextextended(url, workspace_id) = hashtextextended(wanted.url, workspace)
+               OFFSET 0
+           ) found
+           WHERE (found.url, workspace_id, domain_id) = (wanted.url, workspace, domain)
+             AND enabled AND deleted_at IS NULL AND (expires_at IS NULL OR (expires AND expires_at > now()))
+             AND starts_at IS NULL AND max_clicks IS NULL AND password_hash IS NULL AND behaviour IS NULL
+           GROUP BY 1, 2, 3"#,
+        &workspaces,
+        &column(wanted, |link| link.domain.0),
+        column(wanted, |link| link.settings.url.as_str()) as _,
+        &column(wanted, |link| link.settings.expires_at.is_some()),
+    );
+    let rows = query.fetch_all(connection).await?.into_iter();
+    Ok(rows.map(|row| ((row.workspace.into(), row.domain.into(), row.url), row.id.into())).collect())
+}
+
+pub async fn codes(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
+    let rows = sqlx::query!("SELECT id, code FROM links WHERE id = ANY ($1)", ids as _).fetch_all(executor).await?;
+    Ok(rows.into_iter().map(|row| (row.id.into(), row.code)).collect())
+}

@@ -1,0 +1,60 @@
+//! What the redirect path reads.
+
+use sqlx::{PgConnection, PgPool, types::Json};
+
+use crate::{
+    db::DomainId,
+    error::Result,
+    links::{Behaviour, Route, code::Key, lookup::Entry},
+};
+
+/// Every address on these keys, each with the index of its key.
+pub async fn on_keys(
+    connection: &mut PgConnection,
+    domains: Vec<i32>,
+    keys: Vec<String>,
+) -> sqlx::Result<Vec<(usize, Entry)>> {
+    // An address outlives a link that was erased with its account.
+    let query = sqlx::query!(
+        r#"SELECT place AS "place!", a.code, generated, link_id, a.workspace_id, url AS "url?", enabled AS "enabled?",
+                  deleted_at IS NOT NULL OR url IS NULL AS "deleted!", starts_at, expires_at,
+                  uses < max_clicks AS has_uses_left, password_hash, behaviour AS "behaviour: Json<Box<Behaviour>>"
+           FROM unnest($1::int[], $2::text[]) WITH ORDINALITY wanted (domain, key, place)
+           JOIN addresses a ON a.key = wanted.key AND a.domain_id = wanted.domain
+           LEFT JOIN links ON id = link_id"#,
+        &domains,
+        &keys,
+    );
+    let entries = query.fetch_all(connection).await?.into_iter().map(|row| {
+        let route = Route {
+            link: row.link_id.into(),
+            workspace: row.workspace_id.into(),
+            url: row.url.unwrap_or_default().into(),
+            enabled: row.enabled.unwrap_or_default(),
+            deleted: row.deleted,
+            starts_at: row.starts_at,
+            expires_at: row.expires_at,
+            has_uses_left: row.has_uses_left,
+            password_hash: row.password_hash.map(Box::from),
+            behaviour: row.behaviour.map(|behaviour| behaviour.0),
+        };
+        (row.place as usize - 1, Entry { code: row.code.into(), generated: row.generated, route })
+    });
+    Ok(entries.collect())
+}
+
+/// Roughly how many addresses there are, without counting them.
+pub async fn estimate(pool: &PgPool) -> Result<usize> {
+    let query = sqlx::query_scalar!(r#"SELECT coalesce(max(link_id), 0) AS "count!" FROM addresses"#);
+    Ok(query.fetch_one(pool).await? as usize)
+}
+
+pub async fn keys_after(pool: &PgPool, (domain, key): &Key, limit: i64) -> Result<Vec<Key>> {
+    let query = sqlx::query!(
+        "SELECT domain_id, key FROM addresses WHERE (key, domain_id) > ($1, $2) ORDER BY key, domain_id LIMIT $3",
+        key,
+        domain.0,
+        limit,
+    );
+    Ok(query.fetch_all(pool).await?.into_iter().map(|row| (DomainId(row.domain_id), row.key)).collect())
+}

@@ -1,0 +1,145 @@
+//! Visits to short links. This route sits outside every layer, sets no cookie and never waits for click recording.
+
+mod pages;
+mod request;
+
+use std::time::Duration;
+
+use axum::{
+    Router,
+    body::{Body, to_bytes},
+    extract::{Request, State},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts},
+    response::{IntoResponse, Response},
+};
+use chrono::Utc;
+use serde::Deserialize;
+
+use self::request::Arrival;
+use crate::{
+    accounts::Domain,
+    error::Result,
+    http::{App, Client, Peer},
+    links::{self, Found, Outcome, Redirect, Status},
+};
+
+const GUESSERS_WAIT: Duration = Duration::from_millis(500);
+const MOST_FORM_BYTES: usize = 8192;
+const FORM_PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn router(app: App) -> Router {
+    Router::new().fallback(visit).with_state(app)
+}
+
+/// Answers a visit that needs nothing but the cache. The server tries this before the router, which costs as much again.
+pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &Parts) -> Option<Response> {
+    if parts.method != Method::GET || domain.removed {
+        return None;
+    }
+    let found = app.lookup.cached(domain.id, parts.uri.path().get(1..)?).filter(|found| !found.wants_preview)?;
+    let arrival = Arrival::new(app, parts, Client::behind(peer, &parts.headers, &app.config.trusted_proxies), None);
+    match found.route().decide(&arrival.visit(&found), arrival.now) {
+        Outcome::Redirect(redirect) if !redirect.spends => {
+            metrics::counter!("waypost_cache_hits_total").increment(1);
+            Some(send(&arrival, &found, redirect))
+        }
+        _ => None,
+    }
+}
+
+async fn visit(State(app): State<App>, client: Client, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    answer(&app, client, &parts, body).await.unwrap_or_else(|error| pages::failure(&error))
+}
+
+/// The form on the page that asks for a password or a press of a button.
+#[derive(Deserialize)]
+struct Confirmation {
+    /// The referrer of the visit that was shown the form. Its presence tells this form from a post meant for the destination.
+    waypost_from: String,
+    #[serde(default)]
+    password: String,
+}
+
+async fn answer(app: &App, client: Client, parts: &Parts, body: Body) -> Result<Response> {
+    let domain = app.domains.serving(crate::http::header(&parts.headers, header::HOST));
+    if domain.removed {
+        return Ok(pages::gone(Status::Deleted));
+    }
+    let path = parts.uri.path().get(1..).unwrap_or_default();
+    let Some(found) = find(app, domain, client, path).await? else { return not_found(app, domain, client, path) };
+    if found.wants_preview {
+        return Ok(pages::preview(found.route(), &path.replace("%2B", "+"), Utc::now()));
+    }
+    let (route, form) = (found.route(), confirmation(parts, body).await);
+    let arrival = Arrival::new(app, parts, client, form.as_ref().map(|form| form.waypost_from.as_str()));
+    if let Some(form) = &form
+        && route.status(arrival.now) == Status::Active
+        && !app.db.unless_down(links::check_password(&app.db, route, &form.password, client.0)).await??
+    {
+        return Ok(pages::ask_for_password(arrival.referrer(), true));
+    }
+    let visit = arrival.visit(&found);
+    let mut outcome = route.decide(&visit, arrival.now);
+    if matches!(outcome, Outcome::Redirect(Redirect { spends: true, .. }))
+        && !app.db.unless_down(links::spend(&app.db, route.link)).await??
+    {
+        outcome = route.ended(Status::UsedUp, &visit);
+    }
+    if arrival.is_by_program() && matches!(outcome, Outcome::Card(_) | Outcome::AskToContinue | Outcome::AskForPassword)
+    {
+        arrival.record(route, None);
+    }
+    Ok(match outcome {
+        Outcome::Redirect(redirect) => send(&arrival, &found, redirect),
+        Outcome::Card(card) => pages::card(card),
+        Outcome::AskForPassword => pages::ask_for_password(arrival.referrer(), false),
+        Outcome::AskToContinue => pages::ask_to_continue(arrival.referrer()),
+        Outcome::NotYet(start) => pages::not_yet(start),
+        Outcome::Gone(status) => pages::gone(status),
+    })
+}
+
+async fn find<'p>(app: &App, domain: Domain, client: Client, path: &'p str) -> Result<Option<Found<'p>>> {
+    if let Some(found) = app.lookup.cached(domain.id, path) {
+        return Ok(Some(found));
+    }
+    // Slowed but never refused, since many visitors can share one address.
+    if app.limits.is_guessing(client) {
+        tokio::time::sleep(GUESSERS_WAIT).await;
+    }
+    app.lookup.find(domain.id, path).await
+}
+
+fn not_found(app: &App, domain: Domain, client: Client, path: &str) -> Result<Response> {
+    if path == "app" && domain.workspace.is_none() {
+        return Ok(axum::response::Redirect::to("/app/").into_response());
+    }
+    app.limits.count_unknown_code(client)?;
+    Ok(pages::not_found())
+}
+
+async fn confirmation(parts: &Parts, body: Body) -> Option<Confirmation> {
+    if parts.method != Method::POST {
+        return None;
+    }
+    let form = tokio::time::timeout(FORM_PATIENCE, to_bytes(body, MOST_FORM_BYTES)).await.ok()?.ok()?;
+    serde_html_form::from_bytes(&form).ok()
+}
+
+fn send(arrival: &Arrival<'_>, found: &Found<'_>, redirect: Redirect<'_>) -> Response {
+    let Ok(location) = HeaderValue::from_str(&redirect.location) else { return pages::not_found() };
+    arrival.record(found.route(), redirect.alternative);
+    let caching =
+        redirect.max_age.and_then(|seconds| HeaderValue::try_from(format!("private, max-age={seconds}")).ok());
+    let mut headers = HeaderMap::with_capacity(2);
+    headers.insert(header::LOCATION, location);
+    headers.insert(header::CACHE_CONTROL, caching.unwrap_or(const { HeaderValue::from_static("private, no-store") }));
+    respond(StatusCode::from_u16(redirect.status).unwrap_or(StatusCode::FOUND), headers, Body::empty())
+}
+
+fn respond(status: StatusCode, headers: HeaderMap, body: Body) -> Response {
+    let mut response = Response::new(body);
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    response
+}

@@ -1,0 +1,93 @@
+//! Reads from a request what the link's rules and the click's record need.
+
+use axum::http::{HeaderName, Method, header, request::Parts};
+use chrono::{DateTime, Utc};
+
+use crate::{
+    clicks::Hit,
+    http::{self, App, Client},
+    links::{Found, Route, Visit},
+    visitors::{self, Agent, Traits, Visitor},
+};
+
+static PURPOSES: [HeaderName; 4] = [
+    HeaderName::from_static("sec-purpose"),
+    HeaderName::from_static("purpose"),
+    HeaderName::from_static("x-purpose"),
+    HeaderName::from_static("x-moz"),
+];
+
+pub struct Arrival<'a> {
+    app: &'a App,
+    parts: &'a Parts,
+    client: Client,
+    /// Set when the visitor has pressed the button, to the referrer that first brought them.
+    confirmed_from: Option<&'a str>,
+    is_passive: bool,
+    pub now: DateTime<Utc>,
+}
+
+impl<'a> Arrival<'a> {
+    pub fn new(app: &'a App, parts: &'a Parts, client: Client, confirmed_from: Option<&'a str>) -> Self {
+        let is_early = |name| {
+            ["prefetch", "preview"].iter().any(|purpose| http::header(&parts.headers, name).starts_with(purpose))
+        };
+        let is_passive = matches!(parts.method, Method::HEAD | Method::OPTIONS) || PURPOSES.iter().any(is_early);
+        Self { app, parts, client, confirmed_from, is_passive, now: Utc::now() }
+    }
+
+    pub fn visit(&self, found: &Found<'a>) -> Visit<'a> {
+        Visit {
+            rest: found.rest,
+            query: self.query(),
+            visitor: if found.route().looks_at_visitor() { self.traits() } else { Traits::default() },
+            passive: self.is_passive,
+            confirmed: self.confirmed_from.is_some(),
+        }
+    }
+
+    pub fn is_by_program(&self) -> bool {
+        Agent::of(self.header(header::USER_AGENT)).visitor != Visitor::Person
+    }
+
+    pub fn referrer(&self) -> &'a str {
+        self.confirmed_from.unwrap_or_else(|| self.header(header::REFERER))
+    }
+
+    /// HEAD requests and prefetches are not counted.
+    pub fn record(&self, route: &Route, alternative: Option<&str>) {
+        if self.is_passive {
+            return;
+        }
+        self.app.clicks.push(Hit {
+            workspace: route.workspace,
+            link: route.link,
+            at: self.now.timestamp_micros(),
+            client: self.client.0,
+            confirmed: self.confirmed_from.is_some(),
+            user_agent: self.header(header::USER_AGENT),
+            referrer: self.referrer(),
+            accept_language: self.header(header::ACCEPT_LANGUAGE),
+            query: self.query(),
+            alternative: alternative.unwrap_or_default(),
+        });
+    }
+
+    fn traits(&self) -> Traits<'a> {
+        let user_agent = self.header(header::USER_AGENT);
+        Traits {
+            agent: Agent::of(user_agent),
+            country: self.app.locator.place(self.client.0).country,
+            language: visitors::language(self.header(header::ACCEPT_LANGUAGE)),
+            fingerprint: visitors::fingerprint(&[0; 16], self.client.0, user_agent),
+        }
+    }
+
+    fn query(&self) -> &'a str {
+        self.parts.uri.query().unwrap_or_default()
+    }
+
+    fn header(&self, name: HeaderName) -> &'a str {
+        http::header(&self.parts.headers, name)
+    }
+}

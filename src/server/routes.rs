@@ -1,0 +1,76 @@
+//! Sends each request to the application or to the redirect route.
+
+use std::{
+    future::{Ready, ready},
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    body::Body,
+    http::{Request, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, Either},
+};
+use hyper::body::Incoming;
+use tower::ServiceExt;
+use tower_http::{catch_panic::CatchPanicLayer, timeout::RequestBodyTimeoutLayer};
+
+use crate::{
+    api,
+    error::Error,
+    http::{self, App, Peer},
+    links::code,
+    redirect, web,
+};
+
+const BODY_PATIENCE: Duration = Duration::from_secs(30);
+
+pub struct Routes {
+    app: App,
+    application: Router,
+    visits: Router,
+}
+
+impl Routes {
+    pub fn new(app: App) -> Self {
+        let application = Router::new()
+            .merge(api::router(&app))
+            .merge(web::router(&app))
+            .route("/robots.txt", get("User-agent: *\nDisallow: /app/\nDisallow: /api/\n"))
+            .fallback(StatusCode::NOT_FOUND)
+            .layer(RequestBodyTimeoutLayer::new(BODY_PATIENCE))
+            .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
+            .with_state(app.clone());
+        Self { application, visits: redirect::router(app.clone()), app }
+    }
+
+    pub fn answer(
+        &self,
+        request: Request<Incoming>,
+        peer: Peer,
+    ) -> Either<Ready<Response>, BoxFuture<'static, Response>> {
+        let (mut parts, body) = request.into_parts();
+        let (domain, path) = (self.app.domains.serving(http::header(&parts.headers, header::HOST)), parts.uri.path());
+        // A workspace's own domain serves only its links.
+        let router = if code::is_application_path(path) && (domain.workspace.is_none() || path == "/robots.txt") {
+            &self.application
+        } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
+            return Either::Left(ready(response));
+        } else {
+            &self.visits
+        };
+        parts.extensions.insert(peer);
+        Either::Right(
+            router
+                .clone()
+                .oneshot(Request::from_parts(parts, Body::new(body)))
+                .map(|answer| answer.into_response())
+                .boxed(),
+        )
+    }
+}

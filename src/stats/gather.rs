@@ -1,0 +1,153 @@
+//! Collects the clicks of a scope and range: from rollups where there are any, and otherwise from rows.
+
+use std::ops::Range;
+
+use chrono::{DateTime, Days, Utc};
+use chrono_tz::Tz;
+use foldhash::HashMap;
+use sqlx::{PgConnection, Postgres, Transaction};
+
+use super::{Query, Stats, period::Period, report};
+use crate::{
+    accounts::Actor,
+    clicks::{
+        self, Detail, Dimension,
+        rows::{self, Selection},
+        summary::{Packed, Summary},
+    },
+    db::{LinkId, WorkspaceId},
+    error::Result,
+    links::{self, Catalog, Link},
+};
+
+const SPARKLINE_DAYS: u64 = 30;
+
+/// Whose clicks. It can be made only from what the caller is allowed to see.
+#[derive(Clone)]
+pub struct Scope {
+    pub(super) workspace: WorkspaceId,
+    pub(super) links: Option<Vec<LinkId>>,
+}
+
+impl Scope {
+    pub fn workspace(actor: &Actor) -> Self {
+        Self { workspace: actor.workspace, links: None }
+    }
+
+    pub fn link(link: &Link) -> Self {
+        Self { workspace: link.workspace, links: Some(vec![link.id]) }
+    }
+
+    pub async fn tag(catalog: &Catalog, actor: &Actor, tag: &str) -> Result<Self> {
+        Ok(Self { workspace: actor.workspace, links: Some(links::tags::link_ids(catalog, actor, tag).await?) })
+    }
+
+    pub(super) fn rows<'a>(
+        &'a self,
+        during: Range<DateTime<Utc>>,
+        filters: &'a [(Dimension, String)],
+    ) -> Selection<'a> {
+        Selection {
+            workspace: self.workspace,
+            links: self.links.as_deref(),
+            during: Some(during),
+            filters,
+            latest: None,
+        }
+    }
+}
+
+/// A recent click by a person.
+pub struct Latest {
+    pub at: DateTime<Utc>,
+    pub link: LinkId,
+    pub values: [String; Dimension::COUNT],
+}
+
+/// Where [`collect`] puts the clicks of each link.
+pub(super) trait Sink {
+    fn summary(&mut self, link: LinkId) -> &mut Summary;
+}
+
+impl Sink for Summary {
+    fn summary(&mut self, _: LinkId) -> &mut Summary {
+        self
+    }
+}
+
+impl Sink for HashMap<LinkId, Summary> {
+    fn summary(&mut self, link: LinkId) -> &mut Summary {
+        self.entry(link).or_default()
+    }
+}
+
+pub(super) async fn collect<S: Sink + Default>(
+    connection: &mut PgConnection,
+    scope: &Scope,
+    during: Range<DateTime<Utc>>,
+    filters: &[(Dimension, String)],
+    detail: Detail,
+) -> Result<S> {
+    let (rolled_up, unrolled) = match &scope.links {
+        links if !filters.is_empty() => (Some(Vec::new()), links.clone()),
+        None => (None, Some(Vec::new())),
+        Some(links) => {
+            let (rolled_up, unrolled) = rows::rolled_up_among(connection, links).await?;
+            (Some(rolled_up), Some(unrolled))
+        }
+    };
+    let mut sink = S::default();
+    if rolled_up.as_ref().is_none_or(|links| !links.is_empty()) {
+        let absorb = |link, packed: &Packed<&[u8]>| sink.summary(link).absorb(packed);
+        clicks::read_rollups(connection, scope.workspace, rolled_up.as_deref(), during.clone(), detail, absorb).await?;
+    }
+    let selection = Selection { links: unrolled.as_deref(), ..scope.rows(during, filters) };
+    rows::each(connection, &selection, |click| sink.summary(click.link).add(click)).await?;
+    Ok(sink)
+}
+
+impl Stats {
+    /// One view of the data, so that a batch or a fold in between is not counted twice or missed.
+    pub(super) async fn snapshot(&self) -> Result<Transaction<'static, Postgres>> {
+        Ok(self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+    }
+
+    /// Each link's clicks on each of the last 30 local days.
+    pub async fn sparklines(&self, actor: &Actor, links: &[Link], zone: Tz) -> Result<Vec<Vec<u64>>> {
+        let today = Utc::now().with_timezone(&zone).date_naive();
+        let period = Period { from: today - Days::new(SPARKLINE_DAYS - 1), to: today, zone };
+        let (starts, during) = (period.bucket_starts(super::Interval::Day)?, period.instants());
+        let clicked = links.iter().filter(|link| link.last_click_at >= Some(during.start)).map(|link| link.id);
+        let scope = Scope { workspace: actor.workspace, links: Some(clicked.collect()) };
+        let mut summaries: HashMap<LinkId, Summary> =
+            collect(&mut *self.snapshot().await?, &scope, during, &[], Detail::Timeline).await?;
+        Ok(links.iter().map(|link| report::clicks_by_bucket(summaries.summary(link.id), &starts)).collect())
+    }
+
+    /// The most recent clicks in the query's range, newest first.
+    pub async fn latest(&self, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {
+        let (mut snapshot, mut during) = (self.snapshot().await?, report::bounds(query));
+        // The timeline tells how far back to look. With filters that is a guess, so it widens until it is enough.
+        let summary: Summary = collect(&mut snapshot, scope, during.clone(), &[], Detail::Timeline).await?;
+        let mut timeline: Vec<_> = summary.timeline.iter().filter(|(_, counts)| counts.clicks > 0).collect();
+        timeline.sort_unstable_by_key(|(quarter, _)| std::cmp::Reverse(**quarter));
+
+        let (mut latest, mut passed, mut enough) = (Vec::new(), 0, count as u64);
+        for (index, (quarter, counts)) in timeline.iter().enumerate() {
+            passed += counts.clicks;
+            if latest.len() < count && (passed >= enough || index + 1 == timeline.len()) {
+                let selection = Selection {
+                    latest: Some(count - latest.len()),
+                    ..scope.rows(quarter.start()..during.end, &query.filters)
+                };
+                rows::each(&mut snapshot, &selection, |click| {
+                    let at = DateTime::from_timestamp_micros(click.at).unwrap_or_default();
+                    latest.push(Latest { at, link: click.link, values: click.values.map(str::to_owned) });
+                })
+                .await?;
+                (during.end, enough) = (quarter.start(), passed * 30);
+            }
+        }
+        Ok(latest)
+    }
+}

@@ -1,17 +1,18 @@
 # shellcheck shell=bash
 # A throwaway PostgreSQL for tests and for checking SQL.
+. scripts/lib/install.sh
 
 # Runs one of PostgreSQL's server programs, which refuse to run as root.
 postgres_program() {
   local program
-  program=$(printf '%s\n' /usr/lib/postgresql/*/bin/"$1" | sort -V | tail -n 1)
-  [ -x "$program" ] || program=$(command -v "$1")
+  program=$(postgres_folder)/$1
   shift
   if [ "$(id -u)" = 0 ]; then (cd / && runuser -u postgres -- "$program" "$@"); else "$program" "$@"; fi
 }
 
 # Starts it until the calling script exits, and sets SCRATCH_DATABASE_URL.
 start_scratch_postgres() {
+  ensure_postgres
   scratch=$(mktemp -d /tmp/waypost-pg.XXXXXX)
   trap 'postgres_program pg_ctl -D "$scratch" -m immediate stop >/dev/null; rm -rf "$scratch"' EXIT
   [ "$(id -u)" != 0 ] || chown postgres "$scratch"

@@ -6,7 +6,7 @@ mod users;
 
 use std::{io::IsTerminal, process::ExitCode, sync::Arc};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, error::ContextKind};
 use tracing_subscriber::EnvFilter;
 
 use crate::{
@@ -45,7 +45,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, config } = Arguments::parse();
+    let Arguments { command, config } = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,waypost=info,sqlx=error".into());
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     if std::io::stderr().is_terminal() {
@@ -63,6 +63,21 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// clap names only the flag, although the value may have come from its variable.
+fn refuse(error: &clap::Error) -> ! {
+    let (command, flag) =
+        (Arguments::command(), error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default());
+    let setting = command
+        .get_arguments()
+        .find(|argument| argument.get_long().is_some_and(|long| flag.starts_with(&format!("--{long} "))));
+    let (Some(variable), Some(reason)) = (setting.and_then(clap::Arg::get_env), std::error::Error::source(error))
+    else {
+        error.exit()
+    };
+    eprintln!("waypost: Correct {} ({flag}): {reason}.", variable.display());
+    std::process::exit(2)
 }
 
 fn run(command: Command, config: Config) -> anyhow::Result<()> {

@@ -14,10 +14,10 @@ use axum::http::{HeaderMap, header::AsHeaderName};
 pub use self::{
     client::{Client, Peer},
     download::Download,
-    guard::{authenticate, guard},
-    input::{Body, Form, InPath, Query, parse_form, parse_json},
+    guard::guard,
+    input::{Body, InPath, Query, parse_form, parse_json},
     limits::Limits,
-    problem::{Problem, status_of},
+    problem::Problem,
 };
 use crate::{
     accounts::{Domains, keys::Keyring},

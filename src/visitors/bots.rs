@@ -78,7 +78,6 @@ const PROGRAMS: &[&str] = &[
     "http:",
     "https:",
     "www.",
-    "@",
     ".com",
     ".org",
     ".net/",
@@ -91,10 +90,22 @@ const HARMLESS: &[&str] = &["cubot", "googletv", ".ios", ".air", "channel/google
 
 /// A browser begins like this…
 const OPENINGS: &[&str] =
-    &["mozilla/", "opera", "ucweb", "lynx/", "links (", "elinks", "w3m/", "dillo", "netsurf", "mqqbrowser"];
+    &["mozilla/", "opera", "ucweb", "lynx/", "links (", "elinks", "w3m/", "dillo", "netsurf", "mqqbrowser", "dolphin "];
 /// …and one that says `Mozilla` goes on to name its engine.
-const ENGINES: &[&str] =
-    &["gecko", "webkit", "msie", "trident", "presto", "opera", "khtml", "konqueror", "goanna", "netfront", "browser"];
+const ENGINES: &[&str] = &[
+    "gecko",
+    "webkit",
+    "msie",
+    "trident",
+    "presto",
+    "opera",
+    "khtml",
+    "konqueror",
+    "goanna",
+    "netfront",
+    "ladybird",
+    "browser",
+];
 
 /// `text` is in lower case.
 pub fn classify(text: &str) -> Visitor {
@@ -105,13 +116,15 @@ pub fn classify(text: &str) -> Visitor {
             .build(markers)
             .expect("the markers are few")
     });
+    // Facebook's apps go on to name the phone's carrier, which may be called anything.
+    let text = text.split_once("[fb").map_or(text, |(browser, _)| browser);
     let first_marker =
         MARKERS.find_iter(text).filter_map(|found| found.pattern().as_usize().checked_sub(HARMLESS.len())).min();
     match first_marker {
         Some(marker) if marker < PREVIEWS.len() => Visitor::Preview,
         // WhatsApp's own browser names it too, but not first. Signal borrows the name.
         _ if text.starts_with("whatsapp") => Visitor::Preview,
-        None if has_a_browsers_shape(text) => Visitor::Person,
+        None if has_a_browsers_shape(text) && !has_an_email_address(text) => Visitor::Person,
         _ => Visitor::Bot,
     }
 }
@@ -119,9 +132,16 @@ pub fn classify(text: &str) -> Visitor {
 fn has_a_browsers_shape(text: &str) -> bool {
     let has = |markers: &[&str]| markers.iter().any(|marker| text.contains(marker));
     // A few phones and apps put their own name before the usual string.
-    let is_prefixed = has(&["applewebkit/"]) && has(&["mobile"]) || has(&["midp", "ucbrowser"]);
+    let is_prefixed = has(&["webkit/", "opera/"]) && has(&["mobi", "x11"]) || has(&["midp", "ucbrowser"]);
     let opens_right = OPENINGS.iter().any(|opening| text.starts_with(opening)) || is_prefixed;
     // Since Internet Explorer, only programs have called themselves compatible.
     let is_compatible_program = has(&["compatible"]) && !has(&["msie", "konqueror", "trident"]);
     opens_right && !is_compatible_program && (!text.starts_with("mozilla/") || has(ENGINES))
+}
+
+fn has_an_email_address(text: &str) -> bool {
+    text.split('@').skip(1).any(|host| {
+        let rest = host.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-');
+        rest.strip_prefix('.').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic()))
+    })
 }

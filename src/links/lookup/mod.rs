@@ -117,7 +117,8 @@ struct Candidate<'p> {
 
 /// The whole path first, then each shorter run of its parts.
 fn candidates(domain: DomainId, path: &str) -> impl Iterator<Item = Candidate<'_>> + Send {
-    let slashes: Vec<usize> = path.match_indices('/').map(|(slash, _)| slash).take(code::MOST_PARTS).collect();
+    let slashes = path.match_indices('/').map(|(slash, _)| slash).filter(|&slash| !path[..slash].ends_with('/'));
+    let slashes: Vec<usize> = slashes.take(code::MOST_PARTS).collect();
     std::iter::once(path.len()).chain(slashes.into_iter().rev()).filter_map(move |end| {
         let (code, rest) = path.split_at(end);
         let spelling = percent_decode_str(code).decode_utf8().ok()?;

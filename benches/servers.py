@@ -1,0 +1,134 @@
+"""The servers under test. Each runs on core 0, with its database."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from traffic import Json
+
+EMAIL = "bench@example.com"
+
+
+class Server:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(mode=0o755)
+        self.folder = folder
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port: int = probe.getsockname()[1]
+        self.headers: dict[str, str] = {"Content-Type": "application/json"}
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(("WAYPOST_", "DATABASE_URL"))
+        }
+
+    def start(self, stack: ExitStack, command: list[str]) -> None:
+        log = stack.enter_context((self.folder / "log").open("w"))
+        self.process = subprocess.Popen(["taskset", "-c", "0", *command], env=self.environment, stdout=log, stderr=log)
+        stack.callback(self.process.wait)
+        stack.callback(self.process.terminate)
+        while self.process.poll() is None:
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
+                    return
+            time.sleep(0.05)
+        raise SystemExit((self.folder / "log").read_text())
+
+    def call(self, path: str, body: Json | None = None) -> Any:
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", data, self.headers)
+        with urllib.request.urlopen(request) as answer:
+            return json.load(answer)
+
+    def settle(self) -> None:
+        """Returns when the work that the load left behind is done."""
+        time.sleep(1)
+
+    def clicks(self) -> int | None:
+        return None
+
+
+class Nginx(Server):
+    def __init__(self, stack: ExitStack, folder: Path, links: dict[str, str]) -> None:
+        super().__init__(folder)
+        entries = "\n".join(f'/{code} "{url}";' for code, url in links.items())
+        temporary = " ".join(
+            f"{kind}_temp_path {folder};" for kind in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        )
+        (folder / "nginx.conf").write_text(f"""
+            daemon off; worker_processes 1; pid {folder}/pid; events {{}}
+            http {{
+                access_log off; keepalive_requests 100000000; {temporary}
+                map_hash_max_size 1048576; map_hash_bucket_size 128;
+                map $uri $destination {{ {entries} }}
+                server {{
+                    listen 127.0.0.1:{self.port};
+                    if ($destination) {{ return 302 $destination; }}
+                    return 404;
+                }}
+            }}""")
+        self.start(stack, ["nginx", "-e", "stderr", "-c", str(folder / "nginx.conf")])
+
+
+class Chhoto(Server):
+    def __init__(self, stack: ExitStack, folder: Path, binary: str, links: dict[str, str]) -> None:
+        super().__init__(folder)
+        self.headers["X-API-Key"] = key = os.urandom(64).hex()
+        settings = {"DB_URL": str(folder / "db"), "LISTEN_ADDRESS": "127.0.0.1", "LISTEN_PORT": str(self.port)}
+        settings |= {"API_KEY": key, "SQLITE_USE_WAL_MODE": "True", "REDIRECT_METHOD": "TEMPORARY"}
+        settings |= {"SLUG_STYLE": "UID", "ALLOW_CAPITAL_LETTERS": "True"}
+        self.environment |= {f"CHHOTO_{name}": value for name, value in settings.items()} | {"RUST_LOG": "error"}
+        self.start(stack, [binary])
+        for code, url in links.items():
+            self.call("/api/new", {"shortlink": code, "longlink": url})
+
+
+class Waypost(Server):
+    def __init__(
+        self, stack: ExitStack, folder: Path, binary: str, sample: list[str] | None = None, **settings: str
+    ) -> None:
+        super().__init__(folder)
+        self.binary = binary
+        settings |= {"DATA_DIR": str(folder), "LISTEN": f"127.0.0.1:{self.port}", "RATE_LIMITS": "off"}
+        self.environment |= {f"WAYPOST_{name}": value for name, value in settings.items()}
+        if sample:
+            self.run("sample", *sample)
+        else:
+            self.run("user", "add", EMAIL, "--password-stdin")
+        self.start(stack, [binary])
+        self.call("/api/health")
+        key = self.run("key", "add", "sample@example.com" if sample else EMAIL)
+        self.headers["Authorization"] = f"Bearer {key.strip()}"
+
+    def run(self, *arguments: str) -> str:
+        command = [self.binary, *arguments]
+        return subprocess.check_output(command, env=self.environment, input=os.urandom(9).hex(), text=True)
+
+    def sql(self, query: str) -> str:
+        command = ["psql", "-h", str(self.folder / "postgres"), "-U", "waypost", "-qAtX", "postgres", "-c", query]
+        return subprocess.check_output(command, text=True).strip()
+
+    def add(self, links: list[Json]) -> dict[str, str]:
+        batches = (links[start : start + 1000] for start in range(0, len(links), 1000))
+        created = [self.call("/api/links/bulk", {"links": batch})["results"] for batch in batches]
+        # A server that has run for a while has had both done for it.
+        self.sql("VACUUM ANALYZE")
+        self.sql("CHECKPOINT")
+        return {link["code"]: link["url"] for batch in created for link in batch}
+
+    def settle(self) -> None:
+        put_off = "SELECT EXISTS (TABLE rollup_parts) OR EXISTS (TABLE unranked_links)"
+        time.sleep(1)
+        while any(self.folder.glob("spool/*/*")) or self.sql(put_off) == "t":
+            time.sleep(1)
+
+    def clicks(self) -> int:
+        return int(self.sql("SELECT count(*) FROM clicks"))
+
+    def megabytes(self, field: str) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6

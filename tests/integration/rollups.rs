@@ -1,0 +1,124 @@
+//! Statistics from rollups equal a plain count of the rows, whatever the range, zone, filter and order of batches.
+
+use std::collections::BTreeMap;
+
+use chrono::{NaiveDate, TimeDelta};
+use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
+use sqlx::AssertSqlSafe;
+use waypost::{
+    clicks::{
+        self, Click,
+        batch::{Batch, BatchId},
+    },
+    db::{Db, LinkId, WorkspaceId},
+};
+
+use crate::harness::*;
+
+const FIRST_DAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 9, 20).unwrap();
+const DAYS: i64 = 75;
+const ZONES: [&str; 7] = [
+    "UTC",
+    "Europe/Berlin",
+    "America/New_York",
+    "Asia/Kathmandu",
+    "Australia/Lord_Howe",
+    "Pacific/Chatham",
+    "Pacific/Pago_Pago",
+];
+const LISTS: [(&str, &str); 4] =
+    [("countries", "country"), ("devices", "device"), ("referrers", "referrer"), ("utm_sources", "utm_source")];
+
+fn batch(random: &mut StdRng) -> Vec<u8> {
+    let mut records = Vec::new();
+    for _ in 0..600 {
+        let second = random.random_range(0..DAYS * 86_400);
+        // Many fall on the very edge of a quarter-hour.
+        let second = *[second, second / 900 * 900].choose(random).unwrap();
+        let at = (FIRST_DAY.and_hms_opt(0, 0, 0).unwrap().and_utc().timestamp() + second) * 1_000_000
+            - random.random_range(0..2);
+        let (mut values, referrer) = ([""; 13], format!("r{}.example", random.random_range(0..40)));
+        values[0] = ["DE", "US", "NP", ""].choose(random).unwrap();
+        values[3] = ["mobile", "desktop"].choose(random).unwrap();
+        values[6] = if random.random() { &referrer } else { "" };
+        values[9] = ["", "", "mail", "ü, \"x\""].choose(random).unwrap();
+        let (link, visitor) = (
+            *[1, 1, 1, 1, 2, 2, 3].choose(random).unwrap(),
+            StdRng::seed_from_u64(random.random_range(0..3000)).random(),
+        );
+        Click { workspace: WorkspaceId(1), link: LinkId(link), at, visitor, is_bot: random.random_bool(0.1), values }
+            .append_to(&mut records);
+    }
+    records
+}
+
+async fn compare(server: &Server, pool: &sqlx::PgPool, random: &mut StdRng) {
+    let from = FIRST_DAY + TimeDelta::days(random.random_range(-3..DAYS));
+    let to = from + TimeDelta::days(*[0, 1, 6, 20, 45, 80].choose(random).unwrap());
+    let (zone, interval) = (ZONES.choose(random).unwrap(), ["day", "week", "month"].choose(random).unwrap());
+    let scopes = [
+        ("/stats?", "true"),
+        ("/links/l1/stats?", "link_id = 1"),
+        ("/links/l2/stats?", "link_id = 2"),
+        ("/stats?tag=odd&", "link_id <> 2"),
+    ];
+    let filters = [
+        ("", "true"),
+        ("", "true"),
+        ("", "true"),
+        ("country=DE", "country = 'DE'"),
+        ("device=mobile&referrer=(none)", "device = 'mobile' AND referrer IS NULL"),
+    ];
+    let ((path, scope), (filter, condition)) = (scopes.choose(random).unwrap(), filters.choose(random).unwrap());
+    let path = format!("{path}from={from}&to={to}&tz={zone}&interval={interval}&{filter}");
+    let stats = server.get(&path).await;
+
+    let local = format!("clicked_at AT TIME ZONE '{zone}'");
+    let rows = format!("FROM clicks WHERE ({local})::date BETWEEN '{from}' AND '{to}' AND {scope} AND {condition}");
+    let totals = format!(
+        "SELECT count(*) FILTER (WHERE NOT is_bot), count(DISTINCT visitor) FILTER (WHERE NOT is_bot), count(*) FILTER (WHERE is_bot) {rows}"
+    );
+    let totals: (i64, i64, i64) = sqlx::query_as(AssertSqlSafe(totals)).fetch_one(pool).await.unwrap();
+    assert_eq!(json!([stats["clicks"], stats["visitors"], stats["bots"]]), json!(totals), "{path}");
+
+    let bucket = format!("greatest(date_trunc('{interval}', {local})::date, '{from}')::text");
+    for (list, column) in LISTS.into_iter().chain([("links", "'l' || link_id"), ("series", &bucket)]) {
+        let grouped = format!("SELECT coalesce({column}, '(none)'), count(*) {rows} AND NOT is_bot GROUP BY 1");
+        let expected: Vec<(String, i64)> = sqlx::query_as(AssertSqlSafe(grouped)).fetch_all(pool).await.unwrap();
+        let label =
+            |row: &Value| row["value"].as_str().unwrap_or_else(|| &row["start"].as_str().unwrap()[..10]).to_owned();
+        let served = stats[list].as_array().unwrap().iter().map(|row| (label(row), row["clicks"].as_i64().unwrap()));
+        assert_eq!(
+            BTreeMap::from_iter(served.filter(|(_, clicks)| *clicks > 0)),
+            BTreeMap::from_iter(expected),
+            "{list} of {path}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn rollups_equal_rows_with_late_and_repeated_batches() {
+    let server = Server::start().await;
+    for (alias, tag) in [("l1", "odd"), ("l2", "even"), ("l3", "odd")] {
+        server.link(alias, json!({"tags": [tag]})).await;
+    }
+    let (pool, mut random, run) = (server.instance.pool(), StdRng::seed_from_u64(4), uuid::Uuid::new_v4());
+    let (db, mut batches) = (Db::from_pool(pool.clone()), Vec::new());
+    for number in 0..14 {
+        batches.push((batch(&mut random), BatchId { run, number }));
+        for (records, id) in [batches.last().unwrap(), batches.choose(&mut random).unwrap()] {
+            Batch::new([records.as_slice()]).store(&db, *id).await.unwrap();
+        }
+        if random.random() {
+            clicks::tidy(&db, None).await.unwrap();
+        }
+        for _ in 0..10 {
+            compare(&server, &pool, &mut random).await;
+        }
+    }
+    assert_eq!(server.instance.select("SELECT count(*) FROM clicks").await, "8400");
+    assert_eq!(
+        server.instance.select("SELECT array_agg(rolled_up ORDER BY link_id) FROM link_totals").await,
+        "{t,t,f}"
+    );
+}

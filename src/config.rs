@@ -1,5 +1,7 @@
 //! Settings. Each is both a flag and an environment variable.
 
+mod entrance;
+
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use anyhow::{Context, bail, ensure};
@@ -69,6 +71,9 @@ pub struct Config {
     /// Drop click rows older than this, keeping their totals [default: never]
     #[arg(long, env = "WAYPOST_CLICK_RETENTION", global = true, value_parser = period, value_name = "PERIOD")]
     pub click_retention: Option<Duration>,
+
+    #[command(flatten)]
+    pub entrance: entrance::Settings,
 }
 
 impl Config {

@@ -11,7 +11,7 @@ pub mod db;
 pub mod error;
 mod http;
 pub mod links;
-mod moderation;
+pub mod moderation;
 mod redirect;
 mod server;
 mod spreadsheet;

@@ -31,6 +31,13 @@ pub fn control_character(field: &str, control: char) -> Error {
 
 /// Unguessable base62 text, from a generator that the operating system seeds for this call alone.
 pub fn random(length: usize) -> String {
-    let generator = StdRng::try_from_rng(&mut SysRng).expect("the operating system supplies randomness");
-    generator.sample_iter(Alphanumeric).take(length).map(char::from).collect()
+    generator().sample_iter(Alphanumeric).take(length).map(char::from).collect()
+}
+
+pub fn random_bytes<const LENGTH: usize>() -> [u8; LENGTH] {
+    generator().random()
+}
+
+fn generator() -> StdRng {
+    StdRng::try_from_rng(&mut SysRng).expect("the operating system supplies randomness")
 }

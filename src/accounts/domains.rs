@@ -24,10 +24,17 @@ impl Domain {
     const DEFAULT: Self = Self { id: DomainId::DEFAULT, workspace: None, removed: false };
 }
 
+pub(super) struct Record {
+    pub host: String,
+    pub domain: Domain,
+    pub root_url: Option<String>,
+    pub not_found_url: Option<String>,
+}
+
 #[derive(Default)]
 struct Registered {
     by_host: HashMap<String, Domain>,
-    hosts: HashMap<DomainId, String>,
+    by_id: HashMap<DomainId, Record>,
 }
 
 pub struct Domains {
@@ -41,9 +48,10 @@ impl Domains {
     }
 
     pub async fn reload(&self, db: &Db) -> Result<()> {
-        let by_host: HashMap<String, Domain> = store::domains(db.pool()).await?.into_iter().collect();
-        let hosts = by_host.iter().map(|(host, domain)| (domain.id, host.clone())).collect();
-        self.registered.store(Arc::new(Registered { by_host, hosts }));
+        let records = store::domains(db.pool()).await?;
+        let by_host = records.iter().map(|record| (record.host.clone(), record.domain)).collect();
+        let by_id = records.into_iter().map(|record| (record.domain.id, record)).collect();
+        self.registered.store(Arc::new(Registered { by_host, by_id }));
         Ok(())
     }
 
@@ -59,7 +67,7 @@ impl Domains {
     /// The domain that answers `url`, if this server does.
     pub fn answering(&self, url: &Url) -> Option<Domain> {
         let host = url.host_str()?;
-        let is_public = self.public_url.host_str().is_some_and(|public| bare(public) == bare(host));
+        let is_public = self.is_public_host(host);
         self.registered(host).or((is_public && url.port() == self.public_url.port()).then_some(Domain::DEFAULT))
     }
 
@@ -76,7 +84,34 @@ impl Domains {
     /// The host, with the port if the public URL has one.
     pub fn name(&self, domain: DomainId) -> String {
         let default = || self.public_url[url::Position::BeforeHost..url::Position::AfterPort].to_owned();
-        self.registered.load().hosts.get(&domain).cloned().unwrap_or_else(default)
+        self.registered.load().by_id.get(&domain).map_or_else(default, |record| record.host.clone())
+    }
+
+    /// The names of the domains that a workspace can put links on, the default one first.
+    pub fn usable_by(&self, workspace: WorkspaceId) -> Vec<String> {
+        let registered = self.registered.load();
+        let own =
+            registered.by_host.iter().filter(|(_, domain)| domain.workspace == Some(workspace) && !domain.removed);
+        let mut names: Vec<String> = own.map(|(host, _)| host.clone()).collect();
+        names.sort();
+        names.insert(0, self.name(DomainId::DEFAULT));
+        names
+    }
+
+    pub fn is_public_host(&self, host: &str) -> bool {
+        self.public_url.host_str().is_some_and(|public| bare(public).eq_ignore_ascii_case(bare(host)))
+    }
+
+    /// Whether this server should have a certificate for the host.
+    pub fn is_ours(&self, host: &str) -> bool {
+        self.is_public_host(host) || self.registered(host).is_some_and(|domain| !domain.removed)
+    }
+
+    /// Where the domain sends a visit to its root, or to a code that it does not have.
+    pub fn redirect(&self, domain: DomainId, is_root: bool) -> Option<String> {
+        let registered = self.registered.load();
+        let record = registered.by_id.get(&domain)?;
+        record.root_url.as_ref().filter(|_| is_root).or(record.not_found_url.as_ref()).cloned()
     }
 
     fn registered(&self, host: &str) -> Option<Domain> {

@@ -14,6 +14,10 @@ impl Email {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    pub fn host(&self) -> Option<super::Host> {
+        super::Host::name("email", self.0.split_once('@')?.1).ok()
+    }
 }
 
 impl FromStr for Email {

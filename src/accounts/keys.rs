@@ -36,6 +36,8 @@ pub struct Key {
     /// Right to within a minute.
     pub last_used_at: Option<DateTime<Utc>>,
     pub created_at: DateTime<Utc>,
+    /// Whose it is, if not the actor's own.
+    pub colleague: Option<String>,
 }
 
 /// Returns the key's record and its secret.
@@ -47,7 +49,7 @@ pub async fn create(db: &Db, actor: &Actor, mut new: NewKey) -> Result<(Key, Str
     if new.expires_at.is_some_and(|expiry| expiry <= Utc::now()) {
         return Err(Error::invalid("expires_at", "The expiry is in the past."));
     }
-    if list(db, actor).await?.len() >= MOST_PER_USER {
+    if list(db, actor).await?.iter().filter(|key| key.colleague.is_none()).count() >= MOST_PER_USER {
         return Err(Error::invalid("name", format!("You have {MOST_PER_USER} keys already. Revoke one first.")));
     }
     let secret = format!("{MARK}{}", text::random(40));
@@ -55,7 +57,7 @@ pub async fn create(db: &Db, actor: &Actor, mut new: NewKey) -> Result<(Key, Str
     Ok((key, secret))
 }
 
-/// The actor's own keys for their workspace, newest first.
+/// The actor's keys for their workspace, newest first. An owner sees, and can revoke, everyone's.
 pub async fn list(db: &Db, actor: &Actor) -> Result<Vec<Key>> {
     store::keys(db.pool(), actor).await
 }

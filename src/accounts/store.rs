@@ -5,7 +5,8 @@ use std::time::Duration;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
 use super::{
-    Actor, Domain, Email, Role, User,
+    Actor, Domain, Email, Role, User, audit,
+    domains::Record,
     keys::{Grant, Key, NewKey},
 };
 use crate::{
@@ -17,19 +18,13 @@ use crate::{
 pub async fn insert_user(
     connection: &mut PgConnection,
     email: &Email,
-    hash: &str,
+    hash: Option<&str>,
     is_admin: bool,
 ) -> Result<Option<User>> {
     let query = sqlx::query_as!(
         User,
-        r#"WITH new_user AS (
-               INSERT INTO users (email, password_hash, is_admin) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING *
-           ), workspace AS (
-               INSERT INTO workspaces (name) SELECT 'Personal' FROM new_user RETURNING id
-           ), member AS (
-               INSERT INTO members SELECT workspace.id, new_user.id, 'owner' FROM workspace, new_user
-           )
-           SELECT id, email, is_admin, created_at FROM new_user"#,
+        "INSERT INTO users (email, password_hash, is_admin) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING
+         RETURNING id, email, is_admin, created_at",
         email.as_str(),
         hash,
         is_admin,
@@ -50,7 +45,8 @@ pub async fn memberships(executor: impl PgExecutor<'_>, user: UserId) -> Result<
     let query = sqlx::query_as!(
         Actor,
         r#"SELECT user_id AS "user", workspace_id AS workspace, role AS "role: Role", is_admin
-           FROM members JOIN users ON users.id = user_id WHERE user_id = $1 ORDER BY workspace_id"#,
+           FROM members JOIN users ON users.id = user_id WHERE user_id = $1
+           ORDER BY workspace_id = home_id DESC, workspace_id"#,
         user.0,
     );
     Ok(query.fetch_all(executor).await?)
@@ -66,7 +62,7 @@ pub async fn insert_key(pool: &PgPool, actor: &Actor, new: &NewKey, hash: &[u8],
         Key,
         "INSERT INTO api_keys (workspace_id, user_id, name, hash, prefix, read_only, expires_at)
          VALUES ($1, $2, $3, $4, $5, $6, $7)
-         RETURNING id, name, prefix, read_only, expires_at, last_used_at, created_at",
+         RETURNING id, name, prefix, read_only, expires_at, last_used_at, created_at, NULL AS colleague",
         actor.workspace.0,
         actor.user.0,
         new.name,
@@ -81,20 +77,24 @@ pub async fn insert_key(pool: &PgPool, actor: &Actor, new: &NewKey, hash: &[u8],
 pub async fn keys(pool: &PgPool, actor: &Actor) -> Result<Vec<Key>> {
     let query = sqlx::query_as!(
         Key,
-        "SELECT id, name, prefix, read_only, expires_at, last_used_at, created_at FROM api_keys
-         WHERE workspace_id = $1 AND user_id = $2 ORDER BY id DESC",
+        "SELECT k.id, name, prefix, read_only, expires_at, last_used_at, k.created_at,
+                CASE WHEN user_id <> $2 THEN email END AS colleague
+         FROM api_keys k JOIN users ON users.id = user_id
+         WHERE workspace_id = $1 AND (user_id = $2 OR $3) ORDER BY k.id DESC",
         actor.workspace.0,
         actor.user.0,
+        actor.role == Role::Owner,
     );
     Ok(query.fetch_all(pool).await?)
 }
 
 pub async fn delete_key(connection: &mut PgConnection, actor: &Actor, key: KeyId) -> Result<bool> {
     let query = sqlx::query!(
-        "DELETE FROM api_keys WHERE id = $1 AND workspace_id = $2 AND user_id = $3",
+        "DELETE FROM api_keys WHERE id = $1 AND workspace_id = $2 AND (user_id = $3 OR $4)",
         key.0,
         actor.workspace.0,
         actor.user.0,
+        actor.role == Role::Owner,
     );
     Ok(query.execute(connection).await?.rows_affected() > 0)
 }
@@ -109,7 +109,7 @@ pub async fn use_key(pool: &PgPool, hash: &[u8]) -> Result<Option<Grant>> {
            )
            SELECT api_keys.id, user_id, workspace_id, read_only, expires_at, role AS "role: Role", is_admin
            FROM api_keys JOIN members USING (workspace_id, user_id) JOIN users ON users.id = user_id
-           WHERE hash = $1"#,
+           WHERE hash = $1 AND suspended_at IS NULL"#,
         hash,
     );
     Ok(query.fetch_optional(pool).await?.map(|row| Grant {
@@ -124,14 +124,50 @@ pub async fn use_key(pool: &PgPool, hash: &[u8]) -> Result<Option<Grant>> {
     }))
 }
 
-pub async fn domains(pool: &PgPool) -> Result<Vec<(String, Domain)>> {
-    let query =
-        sqlx::query!(r#"SELECT id, host AS "host!", workspace_id, removed_at FROM domains WHERE host IS NOT NULL"#);
-    let domains = query.fetch_all(pool).await?.into_iter().map(|row| {
+pub async fn domains(pool: &PgPool) -> Result<Vec<Record>> {
+    let query = sqlx::query!(
+        r#"SELECT id, host AS "host!", workspace_id, removed_at, root_url, not_found_url FROM domains
+           WHERE host IS NOT NULL"#
+    );
+    let records = query.fetch_all(pool).await?.into_iter().map(|row| {
         let workspace = row.workspace_id.map(WorkspaceId);
-        (row.host, Domain { id: row.id.into(), workspace, removed: row.removed_at.is_some() })
+        let domain = Domain { id: row.id.into(), workspace, removed: row.removed_at.is_some() };
+        Record { host: row.host, domain, root_url: row.root_url, not_found_url: row.not_found_url }
     });
-    Ok(domains.collect())
+    Ok(records.collect())
+}
+
+pub async fn insert_audit_entry(
+    connection: &mut PgConnection,
+    by: Option<UserId>,
+    workspace: Option<WorkspaceId>,
+    action: &str,
+) -> Result<()> {
+    let query = sqlx::query!(
+        "INSERT INTO audit_log (actor, workspace_id, action) VALUES ((SELECT email FROM users WHERE id = $1), $2, $3)",
+        by as _,
+        workspace as _,
+        action,
+    );
+    query.execute(connection).await?;
+    Ok(())
+}
+
+pub async fn audit_entries(
+    pool: &PgPool,
+    within: Option<WorkspaceId>,
+    before: Option<i64>,
+) -> Result<Vec<audit::Entry>> {
+    let query = sqlx::query_as!(
+        audit::Entry,
+        r#"SELECT a.id, at, actor, name AS "workspace?", action
+           FROM audit_log a LEFT JOIN workspaces w ON w.id = workspace_id
+           WHERE ($1::bigint IS NULL OR workspace_id = $1) AND a.id < $2 ORDER BY a.id DESC LIMIT $3"#,
+        within as _,
+        before.unwrap_or(i64::MAX),
+        audit::PAGE,
+    );
+    Ok(query.fetch_all(pool).await?)
 }
 
 /// Returns the count in the current window, and the seconds until that ends.

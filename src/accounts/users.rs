@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
 
-use super::{Actor, Email, Role, password, store};
+use super::{Actor, Email, password, sign_in, store, teams};
 use crate::{
     db::{Change, Db, Transaction, UserId, WorkspaceId},
     error::{Error, Kind, Result},
@@ -17,17 +17,33 @@ pub struct User {
     pub created_at: DateTime<Utc>,
 }
 
+/// The operator vouches for the address.
 pub async fn add(db: &Db, email: &Email, password: &str, is_admin: bool) -> Result<User> {
     let hash = password::hash(password).await?;
     let mut transaction = db.begin().await?;
     let user = add_hashed(&mut transaction, email, &hash, is_admin).await?;
+    sign_in::mark_verified(&mut transaction, user.id).await?;
     transaction.commit().await?;
     Ok(user)
 }
 
 /// Adds a user with a personal workspace, inside the caller's transaction.
 pub async fn add_hashed(connection: &mut PgConnection, email: &Email, hash: &str, is_admin: bool) -> Result<User> {
-    store::insert_user(connection, email, hash, is_admin).await?.ok_or_else(email_taken)
+    insert(connection, email, Some(hash), is_admin).await?.ok_or_else(email_taken)
+}
+
+/// None if the address is taken.
+pub(super) async fn insert(
+    connection: &mut PgConnection,
+    email: &Email,
+    hash: Option<&str>,
+    is_admin: bool,
+) -> Result<Option<User>> {
+    let user = store::insert_user(connection, email, hash, is_admin).await?;
+    if let Some(user) = &user {
+        teams::workspaces::add_personal(connection, user.id).await?;
+    }
+    Ok(user)
 }
 
 pub fn email_taken() -> Error {
@@ -48,11 +64,11 @@ pub async fn actor(db: &Db, user: UserId) -> Result<Actor> {
     store::memberships(db.pool(), user).await?.into_iter().next().ok_or_else(|| Error::not_found("user"))
 }
 
-/// Removes a user with their keys, and returns the workspaces that they owned.
+/// Removes a user with their keys, and returns the workspaces that nobody else was in. A team's last owner is refused.
 /// `moderation::remove_account` calls this, and decides what happens to the links.
 pub async fn remove(transaction: &mut Transaction, user: UserId) -> Result<Vec<WorkspaceId>> {
-    let memberships = store::memberships(&mut **transaction, user).await?;
+    let deserted = teams::members::depart(transaction, user).await?;
     store::delete_user(transaction, user).await?;
     transaction.announce(Change::Access).await?;
-    Ok(memberships.iter().filter(|actor| actor.role == Role::Owner).map(|actor| actor.workspace).collect())
+    Ok(deserted)
 }

@@ -6,6 +6,7 @@ mod history;
 mod links;
 mod stats;
 mod tags;
+mod tls;
 mod views;
 
 use axum::{
@@ -64,8 +65,11 @@ pub fn router(app: &App) -> Router<App> {
         .route("/api/{*unknown}", any(unknown))
         .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
         .layer(from_fn_with_state(app.clone(), http::guard));
-    let (router, mut document) =
-        guarded.routes(routes!(health::alive)).routes(routes!(health::ready)).split_for_parts();
+    let (router, mut document) = guarded
+        .routes(routes!(tls::ask))
+        .routes(routes!(health::alive))
+        .routes(routes!(health::ready))
+        .split_for_parts();
     complete(&mut document);
     // The viewer would otherwise send the document's address to a validator on another host.
     let viewer = SwaggerUi::new("/api/docs")

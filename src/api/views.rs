@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::links::{Card, Catalog, Link, Rule, Status, Variant};
+use crate::links::{Card, Catalog, Link, Rule, Status, Variant, hold::Hold};
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Link)]
@@ -16,6 +16,8 @@ pub struct LinkView {
     title: Option<String>,
     tags: Vec<String>,
     status: Status,
+    /// Why the link was flagged or taken down. Editing does not lift it.
+    hold: Option<Hold>,
     /// By people. It trails visits by a few seconds.
     clicks: i64,
     bots: i64,
@@ -58,6 +60,7 @@ impl LinkView {
             forward_query: behaviour.forward_query,
             forward_path: behaviour.forward_path,
             redirect_status: behaviour.redirect_status,
+            hold: link.hold,
             code: link.code,
             url: link.settings.url,
             title: link.settings.title,

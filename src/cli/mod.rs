@@ -1,5 +1,6 @@
 //! The command line.
 
+mod blocklist;
 mod keys;
 mod sample;
 mod users;
@@ -36,6 +37,9 @@ enum Command {
     /// Add, list and remove API keys
     #[command(subcommand)]
     Key(keys::Command),
+    /// Block hosts, and load lists of them
+    #[command(subcommand)]
+    Blocklist(blocklist::Command),
     /// Fill an empty instance with generated links and clicks, to look at
     Sample(sample::Command),
     /// Print completions for a shell
@@ -85,6 +89,7 @@ fn run(command: Command, config: Config) -> anyhow::Result<()> {
         Command::Serve => block_on(server::serve(config)),
         Command::User(command) => block_on(command.run(&config)),
         Command::Key(command) => block_on(command.run(&config)),
+        Command::Blocklist(command) => block_on(command.run(&config)),
         Command::Sample(command) => block_on(command.run(&config)),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "waypost", &mut std::io::stdout());
@@ -107,5 +112,7 @@ fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()
 async fn catalog(database: &Database, config: &Config) -> anyhow::Result<Catalog> {
     let (db, domains) = (database.open().await?, Domains::new(config.public_url_for(config.listen)?));
     domains.reload(&db).await?;
-    Ok(Catalog::new(db, Arc::new(domains), config))
+    let catalog = Catalog::new(db, Arc::new(domains), config);
+    catalog.destinations.blocklist.reload(&catalog.db).await?;
+    Ok(catalog)
 }

@@ -31,7 +31,9 @@ pub enum Command {
         #[command(flatten)]
         password: Password,
     },
-    /// Erase a user with their links and clicks. The codes stay reserved, and answer 410
+    /// Turn off two-step sign-in for a user who has lost their codes
+    ResetTwoStep { email: Email },
+    /// Erase a user, and the workspaces that nobody else is in. Their codes stay reserved, and answer 410
     Remove {
         email: Email,
         /// Do not ask first
@@ -82,6 +84,10 @@ impl Command {
                 let user = users::find(&db, &email).await?;
                 sign_in::profile::reset_password(&db, user.id, &password.read()?).await?;
                 eprintln!("{email} has a new password.");
+            }
+            Self::ResetTwoStep { email } => {
+                sign_in::second_factor::reset(&db, &users::find(&db, &email).await?).await?;
+                eprintln!("{email} signs in without a code now.");
             }
             Self::Remove { email, yes } => {
                 let user = users::find(&db, &email).await?;

@@ -28,6 +28,9 @@ pub enum Change {
     /// Who may do what: a key, a member or a user.
     Access,
     Domains,
+    Blocklist,
+    /// Any link may answer differently, but none has a new address.
+    Routes,
     /// Anything may have changed.
     Everything,
 }

@@ -11,6 +11,8 @@ pub enum Lock {
     Tidying,
     Upkeep,
     SetUp,
+    Domains,
+    Standing,
 }
 
 impl Lock {

@@ -93,6 +93,11 @@ pub fn column<'a, T, V>(items: &'a [T], value: impl FnMut(&'a T) -> V) -> Vec<V>
     items.iter().map(value).collect()
 }
 
+/// Text that `LIKE` matches as it stands.
+pub fn like_literal(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_")
+}
+
 fn pool_options(size: u32) -> PgPoolOptions {
     PgPoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).after_release(|connection, _| {
         // An error here closes the socket, so that a hung connection does not keep its place in the pool.

@@ -20,7 +20,7 @@ pub use self::{
     problem::Problem,
 };
 use crate::{
-    accounts::{Domains, keys::Keyring},
+    accounts::{Domains, keys::Keyring, sign_in::Entrance},
     clicks::Queue,
     config::Config,
     db::Db,
@@ -38,6 +38,7 @@ pub struct Services {
     pub db: Db,
     pub domains: Arc<Domains>,
     pub keyring: Keyring,
+    pub entrance: Entrance,
     pub catalog: Arc<Catalog>,
     pub lookup: Lookup,
     pub clicks: Arc<Queue>,
@@ -52,6 +53,7 @@ impl App {
         let catalog = Arc::new(Catalog::new(db.clone(), domains.clone(), &config));
         Self(Arc::new(Services {
             keyring: Keyring::new(db.clone()),
+            entrance: Entrance::new(db.clone(), domains.public_url().clone(), &config),
             lookup: Lookup::new(db.clone(), config.cache_size.as_u64()),
             clicks: Arc::default(),
             locator: Arc::new(locator),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Catalog, Fields, Idempotency, Link, Settings,
     code::{self, Address},
+    quota::Quota,
     store::{self, addresses::Claim},
 };
 use crate::{
@@ -59,6 +60,7 @@ impl Draft {
             settings,
             created_at: now,
             deleted_at: None,
+            hold: None,
             version: 1,
             uses: 0,
             clicks: 0,
@@ -161,8 +163,15 @@ impl Batch for GroupCommit {
 async fn store_drafts(transaction: &mut Transaction, mut drafts: Vec<Result<Draft>>) -> Result<Vec<Result<Created>>> {
     let ids = store::insert::next_ids(transaction, drafts.iter().flatten().count()).await?;
     drafts.iter_mut().flatten().zip(ids).for_each(|(draft, id)| draft.link.id = id);
+    let workspaces: Vec<WorkspaceId> = drafts.iter().flatten().map(|draft| draft.link.workspace).collect();
+    let mut room = Quota::lock(transaction, &workspaces).await?.room(transaction).await?;
     let stand_ins = reuse(transaction, &drafts).await?;
     let is_new = |draft: &Draft| !stand_ins.contains_key(&draft.link.id);
+    for slot in drafts.iter_mut().filter(|draft| draft.as_ref().is_ok_and(is_new)) {
+        if let Ok(Err(full)) = slot.as_ref().map(|draft| room.take(draft.link.workspace)) {
+            *slot = Err(full);
+        }
+    }
 
     let mut unplaced: Vec<_> = drafts.iter_mut().filter(|draft| draft.as_ref().is_ok_and(is_new)).collect();
     while !unplaced.is_empty() {

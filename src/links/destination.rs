@@ -5,10 +5,10 @@ use std::sync::Arc;
 use percent_encoding::percent_decode_str;
 use url::{ParseError, Position, Url};
 
-use super::code;
+use super::{blocklist::Blocklist, code};
 use crate::{
     accounts::Domains,
-    error::{Error, Result},
+    error::{Error, Kind, Result},
     text,
 };
 
@@ -18,11 +18,21 @@ const MOST_BYTES: usize = 8192;
 pub struct Destinations {
     domains: Arc<Domains>,
     extra_schemes: Vec<String>,
+    pub blocklist: Blocklist,
 }
 
 impl Destinations {
     pub fn new(domains: Arc<Domains>, extra_schemes: Vec<String>) -> Self {
-        Self { domains, extra_schemes }
+        Self { domains, extra_schemes, blocklist: Blocklist::default() }
+    }
+
+    /// For a domain's own redirects, which could go round in a circle on any path of a workspace's domain.
+    pub(super) fn check_fallback(&self, field: &str, typed: &str) -> Result<String> {
+        let checked = self.check(field, typed)?;
+        match Url::parse(&checked).ok().and_then(|url| self.domains.answering(&url)?.workspace) {
+            Some(_) => Err(Error::invalid(field, "This is a short domain of this server. Enter an address elsewhere.")),
+            None => Ok(checked),
+        }
     }
 
     /// Returns the URL as it will be sent in `Location`.
@@ -54,6 +64,8 @@ impl Destinations {
             refuse("This is already a short link of this server. Enter the address that it leads to.".into())
         } else if url.as_str().len() > MOST_BYTES {
             too_long()
+        } else if let Some(host) = self.blocklist.blocking(&url) {
+            Err(Error::new(Kind::Invalid, "blocked_host", format!("{host} is on this server's blocklist.")).at(field))
         } else {
             Ok(url.into())
         }

@@ -7,6 +7,7 @@ use super::{
     code::Address,
     create::alias_taken,
     history,
+    quota::Quota,
     store::{self, addresses::Claim},
 };
 use crate::{
@@ -90,6 +91,7 @@ pub(super) async fn change(
 ) -> Result<Link> {
     actor.must_edit()?;
     let mut transaction = catalog.db.begin().await?;
+    let quota = Quota::lock(&mut transaction, &[actor.workspace]).await?;
     let before =
         store::update::lock(&mut transaction, actor.workspace, id).await?.ok_or_else(|| Error::not_found("link"))?;
     let mut link = before.clone();
@@ -98,6 +100,9 @@ pub(super) async fn change(
     let Some(difference) = history::difference(&before, &link)? else { return Ok(before) };
 
     let is_restored = before.deleted_at.is_some() && link.deleted_at.is_none();
+    if is_restored {
+        quota.room(&mut transaction).await?.take(link.workspace)?;
+    }
     if (link.code != before.code || is_restored)
         && !store::addresses::codes(&mut *transaction, id).await?.contains(&link.code)
     {

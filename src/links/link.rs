@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Route, Settings, code::fold, readable};
+use super::{Route, Settings, code::fold, hold::Hold, readable};
 use crate::db::{DomainId, LinkId, WorkspaceId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +16,7 @@ pub struct Link {
     pub settings: Settings,
     pub created_at: DateTime<Utc>,
     pub deleted_at: Option<DateTime<Utc>>,
+    pub hold: Option<Hold>,
     /// Rises with every change.
     pub version: i32,
     /// Visits let through against `max_clicks`.
@@ -33,6 +34,7 @@ pub enum Status {
     Expired,
     UsedUp,
     Disabled,
+    TakenDown,
     Deleted,
 }
 

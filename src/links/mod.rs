@@ -1,18 +1,22 @@
 //! Links: their codes, destinations and settings, and what a visit to one gets.
 
+pub mod blocklist;
 mod campaign;
 pub mod code;
 mod create;
 mod destination;
+mod domain_redirects;
 mod edit;
 mod fields;
 mod forward;
 pub mod history;
+pub mod hold;
 mod idempotency;
 mod link;
 mod list;
 mod lookup;
 pub mod purge;
+mod quota;
 mod route;
 mod rules;
 mod settings;
@@ -27,6 +31,7 @@ pub use self::{
     campaign::Campaign,
     create::{Created, MOST_AT_ONCE, check_alias, create, create_many},
     destination::{Destinations, readable},
+    domain_redirects::{domain_redirect, set_domain_redirects},
     edit::{delete, edit, edit_tags, expire_now, restore},
     fields::Fields,
     idempotency::Idempotency,

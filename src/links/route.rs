@@ -5,7 +5,7 @@ use std::{borrow::Cow, hash::Hasher, net::IpAddr, time::Duration};
 use chrono::{DateTime, Utc};
 use siphasher::sip::SipHasher13;
 
-use super::{Behaviour, Card, Link, Status, forward, rules, store};
+use super::{Behaviour, Card, Link, Status, forward, hold::HoldKind, rules, store};
 use crate::{
     accounts::{attempts, password},
     db::{Db, LinkId, WorkspaceId},
@@ -25,6 +25,7 @@ pub struct Route {
     pub(super) url: Box<str>,
     pub(super) enabled: bool,
     pub(super) deleted: bool,
+    pub(super) hold: Option<HoldKind>,
     pub(super) starts_at: Option<DateTime<Utc>>,
     pub(super) expires_at: Option<DateTime<Utc>>,
     /// None without a click limit.
@@ -52,6 +53,10 @@ pub enum Outcome<'a> {
     Card(&'a Card),
     AskForPassword,
     AskToContinue,
+    /// The link is flagged. Its page asks for the password too, if there is one.
+    Warn {
+        has_password: bool,
+    },
     NotYet(DateTime<Utc>),
     Gone(Status),
 }
@@ -80,6 +85,8 @@ impl Route {
     pub fn status(&self, now: DateTime<Utc>) -> Status {
         if self.deleted {
             Status::Deleted
+        } else if self.hold == Some(HoldKind::TakenDown) {
+            Status::TakenDown
         } else if !self.enabled {
             Status::Disabled
         } else if self.expires_at.is_some_and(|expiry| expiry <= now) {
@@ -101,7 +108,9 @@ impl Route {
             status => return self.ended(status, visit),
         }
         if !visit.confirmed {
-            if let Some(card) = behaviour.card.as_ref().filter(|_| kind == Visitor::Preview) {
+            if self.hold.is_some() {
+                return Outcome::Warn { has_password: self.password_hash.is_some() };
+            } else if let Some(card) = behaviour.card.as_ref().filter(|_| kind == Visitor::Preview) {
                 return Outcome::Card(card);
             } else if self.password_hash.is_some() {
                 return Outcome::AskForPassword;
@@ -127,6 +136,10 @@ impl Route {
     /// What a visit gets once the link has ended.
     pub fn ended(&self, status: Status, visit: &Visit<'_>) -> Outcome<'_> {
         match (status, self.behaviour().expired_url.as_deref()) {
+            // Or letting it expire would be a way around the warning.
+            (Status::Expired | Status::UsedUp, Some(_)) if self.hold.is_some() && !visit.confirmed => {
+                Outcome::Warn { has_password: false }
+            }
             (Status::Expired | Status::UsedUp, Some(fallback)) => Outcome::Redirect(Redirect {
                 location: fallback.into(),
                 alternative: Some(fallback),
@@ -178,6 +191,7 @@ impl From<&Link> for Route {
             url: settings.url.as_str().into(),
             enabled: settings.enabled,
             deleted: link.deleted_at.is_some(),
+            hold: link.hold.as_ref().map(|hold| hold.kind),
             starts_at: settings.starts_at,
             expires_at: settings.expires_at,
             has_uses_left: settings.max_clicks.map(|limit| link.uses < limit),

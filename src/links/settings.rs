@@ -149,7 +149,7 @@ impl Settings {
     }
 
     /// Every URL in the settings, after the name of its field.
-    fn destinations(&mut self) -> Vec<(String, &mut String)> {
+    pub(super) fn destinations(&mut self) -> Vec<(String, &mut String)> {
         let Behaviour { expired_url, rules, split, card, .. } = &mut self.behaviour;
         let mut all = vec![("url".to_owned(), &mut self.url)];
         all.extend(expired_url.as_mut().map(|url| ("expired_url".to_owned(), url)));

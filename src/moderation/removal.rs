@@ -3,21 +3,41 @@
 use chrono::{DateTime, Utc};
 
 use crate::{
-    accounts::users,
+    accounts::{Actor, teams::workspaces, users},
     clicks,
-    db::{Db, UserId},
+    db::{Db, Transaction, UserId, WorkspaceId},
     error::Result,
     links,
 };
 
-/// Erases the user, with the links and clicks of their workspace. The codes stay reserved, and answer 410.
+/// Erases the user, with the links and clicks of each workspace that nobody else is in. The codes stay reserved,
+/// and answer 410. A team keeps its links, and its last owner is refused.
 pub async fn remove_account(db: &Db, user: UserId) -> Result<()> {
     let mut transaction = db.begin().await?;
-    for workspace in users::remove(&mut transaction, user).await? {
-        clicks::erase::workspace(&mut transaction, workspace).await?;
-        links::purge::workspace(&mut transaction, workspace).await?;
-    }
+    erase_account(&mut transaction, user).await?;
     transaction.commit().await
+}
+
+pub(super) async fn erase_account(transaction: &mut Transaction, user: UserId) -> Result<()> {
+    links::hold::outlast_creator(transaction, user).await?;
+    for workspace in users::remove(transaction, user).await? {
+        erase_contents(transaction, workspace).await?;
+    }
+    Ok(())
+}
+
+/// Erases the actor's workspace, whose name they have typed, in the same way.
+pub async fn remove_workspace(db: &Db, actor: &Actor, typed_name: &str) -> Result<()> {
+    let mut transaction = db.begin().await?;
+    workspaces::close(&mut transaction, actor, typed_name).await?;
+    erase_contents(&mut transaction, actor.workspace).await?;
+    transaction.commit().await
+}
+
+async fn erase_contents(transaction: &mut Transaction, workspace: WorkspaceId) -> Result<()> {
+    clicks::erase::workspace(transaction, workspace).await?;
+    links::purge::workspace(transaction, workspace).await?;
+    super::store::drop_reports_of_erased_links(transaction).await
 }
 
 /// Erases the links that expired or were deleted before `cutoff`, and frees their codes.
@@ -29,6 +49,7 @@ pub async fn purge_links(db: &Db, cutoff: DateTime<Utc>) -> Result<()> {
             return Ok(());
         }
         clicks::erase::purged_links(&mut transaction, &purged).await?;
+        super::store::drop_reports_of_erased_links(&mut transaction).await?;
         transaction.commit().await?;
     }
 }

@@ -69,7 +69,8 @@ async fn answer(app: &App, client: Client, parts: &Parts, body: Body) -> Result<
     let path = parts.uri.path().get(1..).unwrap_or_default();
     let Some(found) = find(app, domain, client, path).await? else { return not_found(app, domain, client, path) };
     if found.wants_preview {
-        return Ok(pages::preview(found.route(), &path.replace("%2B", "+"), Utc::now()));
+        let report_at = format!("{}app/report?link={}", app.domains.public_url(), app.domains.name(domain.id));
+        return Ok(pages::preview(found.route(), &path.replace("%2B", "+"), &report_at, Utc::now()));
     }
     let (route, form) = (found.route(), confirmation(parts, body).await);
     let arrival = Arrival::new(app, parts, client, form.as_ref().map(|form| form.waypost_from.as_str()));
@@ -95,6 +96,7 @@ async fn answer(app: &App, client: Client, parts: &Parts, body: Body) -> Result<
         Outcome::Card(card) => pages::card(card),
         Outcome::AskForPassword => pages::ask_for_password(arrival.referrer(), false),
         Outcome::AskToContinue => pages::ask_to_continue(arrival.referrer()),
+        Outcome::Warn { has_password } => pages::warning(arrival.referrer(), has_password),
         Outcome::NotYet(start) => pages::not_yet(start),
         Outcome::Gone(status) => pages::gone(status),
     })
@@ -116,7 +118,11 @@ fn not_found(app: &App, domain: Domain, client: Client, path: &str) -> Result<Re
         return Ok(axum::response::Redirect::to("/app/").into_response());
     }
     app.limits.count_unknown_code(client)?;
-    Ok(pages::not_found())
+    Ok(match links::domain_redirect(&app.catalog, domain, path) {
+        Some(url) => (StatusCode::FOUND, [(header::LOCATION, &*url), (header::CACHE_CONTROL, "private, no-store")])
+            .into_response(),
+        None => pages::not_found(),
+    })
 }
 
 async fn confirmation(parts: &Parts, body: Body) -> Option<Confirmation> {

@@ -65,6 +65,11 @@ pub fn not_found() -> Response {
 
 pub fn gone(status: Status) -> Response {
     let title = match status {
+        Status::TakenDown => {
+            let text =
+                "It was stopped by the people who run this service. Do not trust a message that brought you here.";
+            return respond(StatusCode::GONE, notice("This link was taken down", text));
+        }
         Status::Expired => "This link has expired",
         Status::UsedUp => "This link has been used up",
         Status::Disabled => "This link is switched off",
@@ -97,12 +102,29 @@ fn Confirm(#[prop(into)] referrer: String, #[prop(optional)] children: Option<Ch
     }
 }
 
+#[component]
+fn Password() -> impl IntoView {
+    view! {
+        <label for="password">"Password"</label>
+        <input id="password" name="password" type="password" maxlength="256" autocomplete="off" required autofocus />
+    }
+}
+
+pub fn warning(referrer: &str, has_password: bool) -> Response {
+    let referrer = referrer.to_owned();
+    let content = view! {
+        <p>"The people who run this service have flagged it. The page behind it may try to deceive you, or to harm your device."</p>
+        <p>"Go on only if you trust whoever sent it."</p>
+        <Confirm referrer>{has_password.then(Password)}</Confirm>
+    };
+    respond(StatusCode::OK, document("This link may be unsafe", (), content))
+}
+
 pub fn ask_for_password(referrer: &str, was_wrong: bool) -> Response {
     let referrer = referrer.to_owned();
     let form = view! {
         <Confirm referrer>
-            <label for="password">"Password"</label>
-            <input id="password" name="password" type="password" maxlength="256" autocomplete="off" required autofocus />
+            <Password />
             {was_wrong.then(|| view! { <p role="alert">"That password is not right."</p> })}
         </Confirm>
     };
@@ -133,8 +155,8 @@ pub fn card(card: &Card) -> Response {
     )
 }
 
-/// `path` is the visited one, with its `+`.
-pub fn preview(route: &Route, path: &str, now: DateTime<Utc>) -> Response {
+/// `path` is the visited one, with its `+`. `report_at` is the address of the report form, up to the code.
+pub fn preview(route: &Route, path: &str, report_at: &str, now: DateTime<Utc>) -> Response {
     match route.status(now) {
         Status::Active => {}
         Status::Scheduled => return not_yet(route.starts_at().unwrap_or(now)),
@@ -147,10 +169,12 @@ pub fn preview(route: &Route, path: &str, now: DateTime<Utc>) -> Response {
         _ => "Depending on the visitor, it leads to one of these:",
     };
     let code = path.trim_end_matches(links::code::is_trailing).trim_start_matches(['/', '\\']);
+    let report = format!("{report_at}/{}", url::form_urlencoded::byte_serialize(code.as_bytes()).collect::<String>());
     let content = view! {
         <p>{text}</p>
         {destinations.into_iter().map(|url| view! { <p><code>{url.to_owned()}</code></p> }).collect_view()}
         <a href=format!("/{code}") rel="nofollow">"Continue"</a>
+        <p><a href=report rel="nofollow">"Report this link"</a></p>
     };
     respond(StatusCode::OK, document("Where this link leads", (), content))
 }

@@ -26,6 +26,7 @@ use crate::{
 pub async fn serve(config: Config) -> anyhow::Result<()> {
     // What is quick to check comes before anything is created.
     config.public_url_for(config.listen)?;
+    config.entrance.check()?;
     let locator = Locator::open(config.geoip_db.as_deref())?;
     let listener = listen(config.listen, "WAYPOST_LISTEN")?;
     let address = listener.local_addr()?;
@@ -40,6 +41,7 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
     app.db.follow(app.clone()).await?;
     let clicks = Pipeline::start(app.db.clone(), &app.config, app.clicks.clone(), app.locator.clone()).await?;
     tokio::spawn(upkeep::run(app.clone()));
+    tokio::spawn(crate::links::blocklist::keep_sweeping(app.catalog.clone()));
 
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let set_up = sign_in::set_up::offer(&app.db).await?;
@@ -96,6 +98,9 @@ impl Follower for App {
         }
         if matches!(change, Change::Domains | Change::Everything) {
             self.domains.reload(&self.db).await?;
+        }
+        if matches!(change, Change::Blocklist | Change::Everything) {
+            self.catalog.destinations.blocklist.reload(&self.db).await?;
         }
         Ok(())
     }

@@ -1,12 +1,21 @@
 //! Signing in to the dashboard, and what a signed-in user can change about their account.
 
+mod entrance;
+pub mod identities;
+pub mod mailed;
+pub mod oidc;
+pub mod policy;
 pub mod profile;
+pub mod second_factor;
 pub mod sessions;
 pub mod set_up;
+pub mod sign_up;
 mod store;
 
 use std::{net::IpAddr, time::Duration};
 
+pub use self::entrance::Entrance;
+pub(super) use self::store::entrance::mark_verified;
 use super::{
     attempts::{self, Limit},
     password,

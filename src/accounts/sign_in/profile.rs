@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use chrono::{TimeDelta, Utc};
 use chrono_tz::Tz;
 use serde::Deserialize;
 
@@ -27,7 +28,13 @@ pub enum Theme {
 }
 
 /// Asked before anything that would let a borrowed session take over or destroy the account.
+/// Without a password, a fresh sign-in stands in.
 pub async fn confirm_password(db: &Db, user: &SignedIn, field: &str, typed: &str) -> Result<()> {
+    if !user.has_password {
+        let is_fresh = Utc::now() - user.began_at < TimeDelta::minutes(10);
+        let stale = || Error::invalid(field, "Sign out and in again, then do this within ten minutes.");
+        return is_fresh.then_some(()).ok_or_else(stale);
+    }
     let subject = format!("confirm {}", user.id);
     attempts::begin(db, &subject, Limit { most: 10, window: Duration::from_secs(15 * 60) }).await?;
     if !password::verify(typed, store::credentials(db.pool(), &user.email).await?.hash.as_deref()).await? {

@@ -6,8 +6,8 @@ use chrono_tz::Tz;
 use super::{profile::Theme, store};
 use crate::{
     accounts::Actor,
-    db::{Db, SignInId, UserId},
-    error::Result,
+    db::{Db, SignInId, UserId, WorkspaceId},
+    error::{Error, Result},
     visitors::Agent,
 };
 
@@ -22,6 +22,10 @@ pub struct SignedIn {
     pub email: String,
     pub zone: Tz,
     pub theme: Theme,
+    pub email_verified: bool,
+    pub has_password: bool,
+    pub began_at: DateTime<Utc>,
+    pub workspace_name: String,
 }
 
 #[derive(Clone)]
@@ -34,12 +38,20 @@ pub struct Session {
 }
 
 /// The browser's zone becomes the user's, unless they have one.
+/// If they have a second factor, the sign-in cannot be resumed until `second_factor::pass`.
 pub async fn begin(db: &Db, user: UserId, user_agent: &str, zone: Option<Tz>) -> Result<SignInId> {
     let agent = Agent::of(user_agent);
     let device = format!("{} on {}", agent.browser(), agent.system.name())
         .replace("Other on", "A browser on")
         .replace("on Other", "on an unknown system");
-    store::insert_sign_in(db.pool(), user, &device, zone.map(Tz::name)).await
+    store::insert_sign_in(db.pool(), user, &device, zone.map(Tz::name))
+        .await?
+        .ok_or_else(|| Error::forbidden("This account is suspended. Ask this server's admin."))
+}
+
+/// Moves this browser to another of the user's workspaces.
+pub async fn switch(db: &Db, id: SignInId, workspace: WorkspaceId) -> Result<()> {
+    if store::switch(db.pool(), id, workspace).await? { Ok(()) } else { Err(Error::not_found("workspace")) }
 }
 
 pub async fn resume(db: &Db, id: SignInId) -> Result<Option<SignedIn>> {

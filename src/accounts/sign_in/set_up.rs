@@ -1,13 +1,10 @@
 //! The one-time link that creates the first account.
 
-use sha2::{Digest, Sha256};
-
 use super::store;
 use crate::{
-    accounts::{Email, User, password, users},
+    accounts::{Email, User, password, token, users},
     db::{Db, Lock},
     error::{Error, Result},
-    text,
 };
 
 pub async fn is_needed(db: &Db) -> Result<bool> {
@@ -21,13 +18,13 @@ pub async fn offer(db: &Db) -> Result<Option<String>> {
         store::clear_set_up_tokens(db.pool()).await?;
         return Ok(None);
     }
-    let token = text::random(32);
-    store::add_set_up_token(db.pool(), &Sha256::digest(&token)).await?;
+    let (token, hash) = token::issue();
+    store::add_set_up_token(db.pool(), &hash).await?;
     Ok(Some(token))
 }
 
 pub async fn is_valid(db: &Db, token: &str) -> Result<bool> {
-    store::is_set_up_token(db.pool(), &Sha256::digest(token)).await
+    store::is_set_up_token(db.pool(), &token::hash(token)).await
 }
 
 /// Creates the admin, and ends every set-up link.
@@ -35,7 +32,7 @@ pub async fn complete(db: &Db, token: &str, email: &Email, typed: &str) -> Resul
     let hash = password::hash(typed).await?;
     let mut transaction = db.begin().await?;
     Lock::SetUp.take(&mut transaction).await?;
-    if !store::is_set_up_token(&mut *transaction, &Sha256::digest(token)).await? {
+    if !store::is_set_up_token(&mut *transaction, &token::hash(token)).await? {
         return Err(spent());
     }
     let user = users::add_hashed(&mut transaction, email, &hash, true).await?;

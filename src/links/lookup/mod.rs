@@ -66,7 +66,8 @@ impl Lookup {
                 self.filter.reload();
                 self.cache.forget_all();
             }
-            Change::Access | Change::Domains => {}
+            Change::Routes => self.cache.forget_all(),
+            Change::Access | Change::Domains | Change::Blocklist => {}
         }
     }
 

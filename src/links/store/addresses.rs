@@ -70,13 +70,14 @@ async fn insert(connection: &mut PgConnection, claims: &[&Claim]) -> Result<Hash
 }
 
 /// Clears the keys on which every address is the claimant's own, or that of its workspace's deleted link.
+/// A link under an admin's hold keeps its codes, or deleting it and creating it again would undo that.
 async fn vacate(connection: &mut PgConnection, claims: &[&Claim]) -> Result<()> {
     // The lock keeps a link from being restored while its address is taken away.
     let query = sqlx::query!(
         r#"WITH sitter AS (
                SELECT a.key, a.domain_id, a.link_id, claim.link AS claimant,
                       a.link_id = claim.link OR (a.workspace_id = claim.workspace AND EXISTS (
-                          SELECT FROM links WHERE id = a.link_id AND deleted_at IS NOT NULL FOR SHARE
+                          SELECT FROM links WHERE id = a.link_id AND deleted_at IS NOT NULL AND hold IS NULL FOR SHARE
                       )) AS yields
                FROM unnest($1::bigint[], $2::bigint[], $3::int[], $4::text[]) claim (link, workspace, domain, key)
                JOIN addresses a ON a.key = claim.key AND a.domain_id = claim.domain

@@ -1,11 +1,14 @@
 //! The SQL of links. Rows are always locked in one order: links, addresses, totals, tags.
 
 pub mod addresses;
+pub mod blocklist;
 pub mod history;
+pub mod holds;
 pub mod idempotency;
 pub mod insert;
 pub mod page;
 pub mod purge;
+pub mod quota;
 pub mod read;
 pub mod routes;
 pub mod tags;

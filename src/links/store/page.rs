@@ -14,6 +14,9 @@ use crate::{
 /// How far down the sorted list to look for matches before asking the indexes of words and tags.
 const NEARBY_ROWS: i64 = 3000;
 
+const TAKEN_DOWN: &str = "(hold = 'taken_down' OR blocked_host IS NOT NULL
+    OR created_by IN (SELECT id FROM users WHERE suspended_at IS NOT NULL))";
+
 #[derive(Clone, Copy, PartialEq)]
 enum Plan {
     /// Walk the list in order until the page is full.
@@ -79,7 +82,7 @@ fn push_conditions<'q>(
     selection: &Selection<'_>,
 ) -> &'q mut QueryBuilder<Postgres> {
     for term in &selection.terms {
-        let escaped = term.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
+        let escaped = crate::db::like_literal(term);
         // A trigram index can find two letters only at the start of a word. Two characters of Chinese are a word.
         let start = if term.len() < 3 { " " } else { "" };
         query.push(" AND search LIKE ").push_bind(format!("%{start}{escaped}%"));
@@ -90,6 +93,7 @@ fn push_conditions<'q>(
     // In the order in which `Route::status` decides.
     let states = [
         (Status::Deleted, "deleted_at IS NOT NULL"),
+        (Status::TakenDown, TAKEN_DOWN),
         (Status::Disabled, "NOT enabled"),
         (Status::Expired, "expires_at <= now()"),
         (Status::UsedUp, "uses >= max_clicks"),

@@ -7,7 +7,10 @@ use super::column;
 use crate::{
     db::{DomainId, LinkId, WorkspaceId},
     error::Result,
-    links::{Behaviour, Link, Settings},
+    links::{
+        Behaviour, Link, Settings,
+        hold::{Hold, HoldKind},
+    },
 };
 
 /// In the order asked for.
@@ -18,7 +21,8 @@ pub async fn by_ids(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<Vec
     let query = sqlx::query!(
         r#"SELECT links.id, links.workspace_id, domain_id, code, url, title, tags, enabled, starts_at, expires_at,
                   max_clicks, password_hash, behaviour AS "behaviour: Json<Behaviour>", created_at, deleted_at,
-                  version, uses, clicks, bots, last_click_at
+                  version, uses, clicks, bots, last_click_at, hold AS "hold: HoldKind", hold_reason, blocked_host,
+                  created_by IN (SELECT id FROM users WHERE suspended_at IS NOT NULL) AS "is_suspended!"
            FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, place)
            JOIN links USING (id) JOIN link_totals ON link_id = links.id ORDER BY place"#,
         ids as _,
@@ -41,6 +45,11 @@ pub async fn by_ids(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<Vec
         },
         created_at: row.created_at,
         deleted_at: row.deleted_at,
+        hold: Hold::strongest(
+            row.hold.zip(row.hold_reason).map(|(kind, reason)| Hold { kind, reason }),
+            row.blocked_host,
+            row.is_suspended,
+        ),
         version: row.version,
         uses: row.uses,
         clicks: row.clicks,
@@ -72,6 +81,8 @@ pub async fn reusable(
            WHERE (found.url, workspace_id, domain_id) = (wanted.url, workspace, domain)
              AND enabled AND deleted_at IS NULL AND (expires_at IS NULL OR (expires AND expires_at > now()))
              AND starts_at IS NULL AND max_clicks IS NULL AND password_hash IS NULL AND behaviour IS NULL
+             AND hold IS NULL AND blocked_host IS NULL
+             AND created_by NOT IN (SELECT id FROM users WHERE suspended_at IS NOT NULL)
            GROUP BY 1, 2, 3"#,
         &workspaces,
         &column(wanted, |link| link.domain.0),

@@ -5,7 +5,7 @@ use sqlx::{PgConnection, PgPool, types::Json};
 use crate::{
     db::DomainId,
     error::Result,
-    links::{Behaviour, Route, code::Key, lookup::Entry},
+    links::{Behaviour, Route, code::Key, hold::HoldKind, lookup::Entry},
 };
 
 /// Every address on these keys, each with the index of its key.
@@ -18,7 +18,9 @@ pub async fn on_keys(
     let query = sqlx::query!(
         r#"SELECT place AS "place!", a.code, generated, link_id, a.workspace_id, url AS "url?", enabled AS "enabled?",
                   deleted_at IS NOT NULL OR url IS NULL AS "deleted!", starts_at, expires_at,
-                  uses < max_clicks AS has_uses_left, password_hash, behaviour AS "behaviour: Json<Box<Behaviour>>"
+                  uses < max_clicks AS has_uses_left, password_hash, behaviour AS "behaviour: Json<Box<Behaviour>>",
+                  CASE WHEN blocked_host IS NOT NULL OR created_by IN (SELECT id FROM users WHERE suspended_at IS NOT NULL)
+                       THEN 'taken_down' ELSE hold END AS "hold: HoldKind"
            FROM unnest($1::int[], $2::text[]) WITH ORDINALITY wanted (domain, key, place)
            JOIN addresses a ON a.key = wanted.key AND a.domain_id = wanted.domain
            LEFT JOIN links ON id = link_id"#,
@@ -32,6 +34,7 @@ pub async fn on_keys(
             url: row.url.unwrap_or_default().into(),
             enabled: row.enabled.unwrap_or_default(),
             deleted: row.deleted,
+            hold: row.hold,
             starts_at: row.starts_at,
             expires_at: row.expires_at,
             has_uses_left: row.has_uses_left,

@@ -1,5 +1,8 @@
 //! The SQL of signing in.
 
+pub mod entrance;
+pub mod second_factor;
+
 use chrono_tz::Tz;
 use sqlx::{PgExecutor, PgPool};
 
@@ -9,7 +12,7 @@ use super::{
 };
 use crate::{
     accounts::{Actor, Email, Role},
-    db::{SignInId, UserId},
+    db::{SignInId, UserId, WorkspaceId},
     error::Result,
 };
 
@@ -52,24 +55,40 @@ pub async fn clear_set_up_tokens(executor: impl PgExecutor<'_>) -> Result<()> {
     Ok(())
 }
 
-pub async fn insert_sign_in(pool: &PgPool, user: UserId, device: &str, zone: Option<&str>) -> Result<SignInId> {
+/// None for a suspended user.
+pub async fn insert_sign_in(pool: &PgPool, user: UserId, device: &str, zone: Option<&str>) -> Result<Option<SignInId>> {
     let query = sqlx::query_scalar!(
         "WITH zoned AS (UPDATE users SET time_zone = $3 WHERE id = $1 AND time_zone IS NULL)
-         INSERT INTO sign_ins (user_id, device) VALUES ($1, $2) RETURNING id",
+         INSERT INTO sign_ins (user_id, device, awaits_code)
+         SELECT id, $2, EXISTS (SELECT FROM second_factors WHERE user_id = $1 AND last_step IS NOT NULL)
+         FROM users WHERE id = $1 AND suspended_at IS NULL RETURNING id",
         user.0,
         device,
         zone,
     );
-    Ok(query.fetch_one(pool).await?.into())
+    Ok(query.fetch_optional(pool).await?.map(SignInId))
+}
+
+pub async fn switch(pool: &PgPool, id: SignInId, workspace: WorkspaceId) -> Result<bool> {
+    let query = sqlx::query!(
+        "UPDATE sign_ins s SET workspace_id = $2 FROM members m
+         WHERE id = $1 AND (m.user_id, m.workspace_id) = (s.user_id, $2)",
+        id.0,
+        workspace.0,
+    );
+    Ok(query.execute(pool).await?.rows_affected() > 0)
 }
 
 pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<Option<SignedIn>> {
     let query = sqlx::query!(
         r#"WITH seen AS (UPDATE sign_ins SET seen_at = now() WHERE id = $1 AND seen_at < now() - interval '1 minute')
-           SELECT user_id, members.workspace_id, role AS "role: Role", is_admin, email, time_zone, theme AS "theme: Theme"
+           SELECT user_id, members.workspace_id, role AS "role: Role", is_admin, email, time_zone, theme AS "theme: Theme",
+                  email_verified, password_hash IS NOT NULL AS "has_password!", sign_ins.created_at, workspaces.name
            FROM sign_ins JOIN members USING (user_id) JOIN users ON users.id = user_id
+           JOIN workspaces ON workspaces.id = members.workspace_id
            WHERE sign_ins.id = $1 AND sign_ins.created_at > now() - make_interval(days => $2)
-           ORDER BY members.workspace_id LIMIT 1"#,
+             AND NOT awaits_code AND suspended_at IS NULL
+           ORDER BY members.workspace_id = sign_ins.workspace_id DESC, members.workspace_id = home_id DESC LIMIT 1"#,
         id.0,
         lifetime_days,
     );
@@ -84,13 +103,18 @@ pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<O
         email: row.email,
         zone: row.time_zone.and_then(|zone| zone.parse().ok()).unwrap_or(Tz::UTC),
         theme: row.theme,
+        email_verified: row.email_verified,
+        has_password: row.has_password,
+        began_at: row.created_at,
+        workspace_name: row.name,
     }))
 }
 
 pub async fn sessions(pool: &PgPool, user: UserId) -> Result<Vec<Session>> {
     let query = sqlx::query_as!(
         Session,
-        "SELECT id, device, created_at, seen_at FROM sign_ins WHERE user_id = $1 ORDER BY seen_at DESC LIMIT 100",
+        "SELECT id, device, created_at, seen_at FROM sign_ins WHERE user_id = $1 AND NOT awaits_code
+         ORDER BY seen_at DESC LIMIT 100",
         user.0,
     );
     Ok(query.fetch_all(pool).await?)
@@ -103,7 +127,9 @@ pub async fn delete_sign_in(pool: &PgPool, user: UserId, id: SignInId) -> Result
 
 pub async fn prune(pool: &PgPool, lifetime_days: i32) -> Result<()> {
     let query = sqlx::query!(
-        "WITH sessions AS (DELETE FROM tower_sessions.session WHERE expiry_date < now())
+        "WITH sessions AS (DELETE FROM tower_sessions.session WHERE expiry_date < now()),
+              mailed AS (DELETE FROM mail_tokens WHERE expires_at < now()),
+              invited AS (DELETE FROM invitations WHERE expires_at < now())
          DELETE FROM sign_ins WHERE created_at < now() - make_interval(days => $1)",
         lifetime_days,
     );
@@ -113,22 +139,33 @@ pub async fn prune(pool: &PgPool, lifetime_days: i32) -> Result<()> {
 
 /// False if the address is another user's.
 pub async fn set_email(pool: &PgPool, user: UserId, email: &Email) -> Result<bool> {
-    match sqlx::query!("UPDATE users SET email = $2 WHERE id = $1", user.0, email.as_str()).execute(pool).await {
+    let query = sqlx::query!(
+        "UPDATE users SET email = $2, email_verified = email_verified AND email = $2 WHERE id = $1",
+        user.0,
+        email.as_str(),
+    );
+    match query.execute(pool).await {
         Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(false),
         result => Ok(result.map(|_| true)?),
     }
 }
 
-/// Ends every sign-in but `kept`.
-pub async fn set_password(pool: &PgPool, user: UserId, hash: &str, kept: Option<SignInId>) -> Result<()> {
+/// Ends every sign-in but `kept`, and every link for resetting.
+pub async fn set_password(
+    executor: impl PgExecutor<'_>,
+    user: UserId,
+    hash: &str,
+    kept: Option<SignInId>,
+) -> Result<()> {
     let query = sqlx::query!(
-        "WITH ended AS (DELETE FROM sign_ins WHERE user_id = $1 AND id IS DISTINCT FROM $3)
+        "WITH ended AS (DELETE FROM sign_ins WHERE user_id = $1 AND id IS DISTINCT FROM $3),
+              mailed AS (DELETE FROM mail_tokens WHERE user_id = $1 AND purpose = 'reset')
          UPDATE users SET password_hash = $2 WHERE id = $1",
         user.0,
         hash,
         kept.map(|kept| kept.0),
     );
-    query.execute(pool).await?;
+    query.execute(executor).await?;
     Ok(())
 }
 

@@ -1,0 +1,35 @@
+ALTER TABLE users ADD suspended_at timestamptz;
+CREATE INDEX users_suspended ON users (id) WHERE suspended_at IS NOT NULL;
+
+CREATE TYPE hold_kind AS ENUM ('flagged', 'taken_down');
+
+-- An admin sets hold, and the blocklist sets blocked_host. Editing a link touches neither.
+ALTER TABLE links ADD hold hold_kind, ADD hold_reason text, ADD blocked_host text;
+CREATE INDEX links_held ON links (id) WHERE hold IS NOT NULL OR blocked_host IS NOT NULL;
+
+CREATE TABLE blocked_hosts (
+    -- Nodes keep only these in memory.
+    hash   bigint NOT NULL,
+    host   text COLLATE "C" NOT NULL,
+    -- The name of the list that it was loaded with. Empty if an admin typed it.
+    source text COLLATE "C" NOT NULL,
+    PRIMARY KEY (host, source)
+);
+
+-- Links with lower ids have yet to be compared with the blocklist.
+CREATE TABLE blocklist_sweep (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    below_id bigint NOT NULL DEFAULT 0
+);
+INSERT INTO blocklist_sweep DEFAULT VALUES;
+
+CREATE TABLE reports (
+    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    link_id    bigint      NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    -- Where the link led at the time, since its owner may change that.
+    url        text        NOT NULL,
+    details    text        NOT NULL,
+    contact    text
+);
+CREATE INDEX reports_by_link ON reports (link_id);

@@ -1,0 +1,62 @@
+//! New accounts with a password: by invitation, or by a link mailed to an address that the policy admits.
+
+use std::net::IpAddr;
+
+use super::{
+    Entrance,
+    mailed::{self, Purpose},
+    policy, store,
+};
+use crate::{
+    accounts::{Email, password, teams::invitations, users},
+    db::{UserId, WorkspaceId},
+    error::Result,
+};
+
+/// Returns the new user, and the workspace that they joined.
+pub async fn invited(
+    entrance: &Entrance,
+    token: &str,
+    email: &Email,
+    typed: &str,
+) -> Result<(UserId, Option<WorkspaceId>)> {
+    entrance.must_take_passwords()?;
+    invitations::find(&entrance.db, token).await?;
+    let hash = password::hash(typed).await?;
+    let mut transaction = entrance.db.begin().await?;
+    let user = users::add_hashed(&mut transaction, email, &hash, false).await?.id;
+    let workspace = invitations::redeem(&mut transaction, user, token).await?;
+    // The sender has seen the link too, so it proves nothing about the address.
+    let verification = mailed::issue(entrance, &mut transaction, Purpose::Verify, email, Some(user)).await?;
+    transaction.commit().await?;
+    if let Some(mailer) = &entrance.mailer {
+        mailer.send_later(email.clone(), Purpose::Verify.subject(), verification);
+    }
+    Ok((user, workspace))
+}
+
+/// Mails a link. No account exists until it is opened, and the answer does not tell whether one did.
+pub async fn request(entrance: &Entrance, email: &Email, client: IpAddr) -> Result<()> {
+    entrance.must_take_passwords()?;
+    let (db, mailer) = (&entrance.db, entrance.must_mail()?);
+    policy::get(db).await?.must_admit(email)?;
+    mailed::count(db, email, client).await?;
+    let mut transaction = db.begin().await?;
+    let body = mailed::issue(entrance, &mut transaction, Purpose::SignUp, email, None).await?;
+    transaction.commit().await?;
+    mailer.send_later(email.clone(), Purpose::SignUp.subject(), body);
+    Ok(())
+}
+
+pub async fn complete(entrance: &Entrance, token: &str, typed: &str) -> Result<UserId> {
+    entrance.must_take_passwords()?;
+    let db = &entrance.db;
+    policy::get(db).await?.must_admit(&mailed::address(db, Purpose::SignUp, token).await?)?;
+    let hash = password::hash(typed).await?;
+    let mut transaction = db.begin().await?;
+    let (email, _) = mailed::redeem(&mut transaction, Purpose::SignUp, token).await?;
+    let user = users::add_hashed(&mut transaction, &email, &hash, false).await?.id;
+    store::entrance::mark_verified(&mut transaction, user).await?;
+    transaction.commit().await?;
+    Ok(user)
+}

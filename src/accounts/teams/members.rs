@@ -1,0 +1,105 @@
+//! Who is in a workspace. Every change locks the workspace first, so that it always keeps an owner.
+
+use super::{store, workspaces};
+use crate::{
+    accounts::{Actor, Email, Role, audit, users},
+    db::{Change, Db, Transaction, UserId, WorkspaceId},
+    error::{Error, Kind, Result},
+};
+
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub user: UserId,
+    pub email: String,
+    pub email_verified: bool,
+    pub role: Role,
+    /// This is their personal workspace.
+    pub is_at_home: bool,
+}
+
+pub async fn list(db: &Db, actor: &Actor) -> Result<Vec<Member>> {
+    store::members::list(db.pool(), actor.workspace).await
+}
+
+pub async fn set_role(db: &Db, actor: &Actor, user: UserId, role: Role) -> Result<()> {
+    actor.must_own()?;
+    change(db, actor, user, Some(role)).await
+}
+
+/// An owner may remove anyone, and anyone themselves. Their keys go with them, and their links stay.
+pub async fn remove(db: &Db, actor: &Actor, user: UserId) -> Result<()> {
+    if user != actor.user {
+        actor.must_own()?;
+    }
+    change(db, actor, user, None).await
+}
+
+async fn change(db: &Db, actor: &Actor, user: UserId, role: Option<Role>) -> Result<()> {
+    let mut transaction = db.begin().await?;
+    let name = store::workspaces::lock(&mut transaction, actor.workspace).await?;
+    let members = store::members::list(&mut *transaction, actor.workspace).await?;
+    let find = |user| members.iter().find(|member| member.user == user).ok_or_else(|| Error::not_found("member"));
+    let member = find(user)?;
+    if user != actor.user || role.is_some() {
+        // Another owner may have demoted the actor while this request waited for the lock.
+        Actor { role: find(actor.user)?.role, ..*actor }.must_own()?;
+    }
+    if role != Some(Role::Owner) {
+        must_leave_an_owner(&members, user, &name)?;
+    }
+    let action = match role {
+        Some(role) => {
+            store::members::set(&mut transaction, actor.workspace, user, role).await?;
+            format!("Made {} {}", member.email, role.with_article())
+        }
+        None => {
+            store::members::delete(&mut transaction, actor.workspace, user).await?;
+            if member.is_at_home {
+                workspaces::add_personal(&mut transaction, user).await?;
+            }
+            if user == actor.user { "Left the workspace".into() } else { format!("Removed {}", member.email) }
+        }
+    };
+    audit::record(&mut transaction, actor.user, actor.workspace, &action).await?;
+    transaction.announce(Change::Access).await?;
+    transaction.commit().await
+}
+
+/// The way back into a workspace whose owners are gone or suspended.
+pub async fn appoint_owner(db: &Db, admin: &Actor, workspace: WorkspaceId, email: &Email) -> Result<()> {
+    admin.must_administer()?;
+    let user = users::find(db, email).await.map_err(|error| error.at("email"))?;
+    let mut transaction = db.begin().await?;
+    store::workspaces::lock(&mut transaction, workspace).await?;
+    store::members::set(&mut transaction, workspace, user.id, Role::Owner).await?;
+    audit::record(&mut transaction, admin.user, workspace, &format!("Made {} an owner", user.email)).await?;
+    transaction.announce(Change::Access).await?;
+    transaction.commit().await
+}
+
+/// Readies every workspace for the removal of the user's account, and returns those that nobody else is in.
+pub(in crate::accounts) async fn depart(transaction: &mut Transaction, user: UserId) -> Result<Vec<WorkspaceId>> {
+    let mut deserted = Vec::new();
+    let mut memberships = store::workspaces::of_user(&mut **transaction, user).await?;
+    memberships.sort_by_key(|workspace| workspace.id);
+    for workspace in memberships {
+        store::workspaces::lock(transaction, workspace.id).await?;
+        let members = store::members::list(&mut **transaction, workspace.id).await?;
+        if members.iter().all(|member| member.user == user) {
+            workspaces::empty(transaction, workspace.id).await?;
+            deserted.push(workspace.id);
+        } else {
+            must_leave_an_owner(&members, user, &workspace.name)?;
+            audit::record(transaction, user, workspace.id, "Left the workspace, as their account was erased").await?;
+        }
+    }
+    Ok(deserted)
+}
+
+fn must_leave_an_owner(members: &[Member], leaving: UserId, workspace: &str) -> Result<()> {
+    if members.iter().any(|member| member.role == Role::Owner && member.user != leaving) {
+        return Ok(());
+    }
+    let message = format!("“{workspace}” would be left without an owner. Make someone else an owner first.");
+    Err(Error::new(Kind::Conflict, "last_owner", message))
+}

@@ -1,0 +1,6 @@
+//! The SQL of teams.
+
+pub mod domains;
+pub mod invitations;
+pub mod members;
+pub mod workspaces;

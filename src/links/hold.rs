@@ -1,0 +1,64 @@
+//! What stops a link against its owner's will: an admin, the blocklist, or its creator's suspension.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Catalog, Link, store};
+use crate::{
+    accounts::Actor,
+    db::{LinkId, Transaction, UserId},
+    error::Result,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
+#[serde(rename_all = "snake_case")]
+#[sqlx(type_name = "hold_kind", rename_all = "snake_case")]
+pub enum HoldKind {
+    /// Visitors get a warning, and may go on.
+    Flagged,
+    /// Visitors get 410.
+    TakenDown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Hold {
+    pub kind: HoldKind,
+    pub reason: String,
+}
+
+impl Hold {
+    /// The strongest of the holds that a link is under.
+    pub(super) fn strongest(by_admin: Option<Self>, blocked_host: Option<String>, is_suspended: bool) -> Option<Self> {
+        let reason = match (&by_admin, blocked_host) {
+            (Some(Self { kind: HoldKind::TakenDown, .. }), _) => return by_admin,
+            (_, Some(host)) => format!("{host} is on this server's blocklist."),
+            _ if is_suspended => "The account that created it is suspended.".to_owned(),
+            _ => return by_admin,
+        };
+        Some(Self { kind: HoldKind::TakenDown, reason })
+    }
+}
+
+/// Links of any workspace, in the order asked for.
+pub async fn find_any(catalog: &Catalog, admin: &Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
+    admin.must_administer()?;
+    store::read::by_ids(catalog.db.pool(), ids).await
+}
+
+/// Sets or lifts an admin's hold. A link that still leads to a blocked host stays down.
+pub(crate) async fn set(
+    catalog: &Catalog,
+    transaction: &mut Transaction,
+    link: &Link,
+    hold: Option<&Hold>,
+) -> Result<()> {
+    let blocked_host = catalog.destinations.blocklist.blocking_any(link.settings.clone());
+    store::holds::set(transaction, link.id, hold, blocked_host).await?;
+    store::addresses::announce(transaction, &[link.id]).await
+}
+
+/// Keeps a suspended user's links down once their account is gone.
+pub async fn outlast_creator(transaction: &mut Transaction, user: UserId) -> Result<()> {
+    let ids = store::holds::take_down_if_suspended(transaction, user).await?;
+    store::addresses::announce(transaction, &ids).await
+}

@@ -1,0 +1,140 @@
+//! Reports of abuse from the public, and what an admin does about a link.
+
+use std::{net::IpAddr, time::Duration};
+
+use chrono::{DateTime, Utc};
+use url::Url;
+
+use super::{
+    directory::{self, FoundLink},
+    store,
+};
+use crate::{
+    accounts::{
+        Actor, Email,
+        attempts::{self, Limit},
+        audit,
+        sign_in::Entrance,
+    },
+    db::LinkId,
+    error::{Error, Result},
+    links::{
+        Catalog, Lookup,
+        hold::{self, Hold, HoldKind},
+    },
+    text,
+    visitors::network,
+};
+
+pub const MOST_DETAILS: usize = 2000;
+const HOUR: Duration = Duration::from_secs(3600);
+const PER_CLIENT: Limit = Limit { most: 10, window: HOUR };
+const NOTICES: Limit = Limit { most: 1, window: HOUR };
+
+pub struct NewReport<'a> {
+    pub short_url: &'a str,
+    pub details: &'a str,
+    pub contact: &'a str,
+    /// A field that people do not see, and that programs fill in.
+    pub honeypot: &'a str,
+}
+
+#[derive(Clone)]
+pub struct Report {
+    pub link: LinkId,
+    pub created_at: DateTime<Utc>,
+    /// Where the link led when it was reported.
+    pub url: String,
+    pub details: String,
+    pub contact: Option<String>,
+    /// How many reports the link has in all.
+    pub of_link: i64,
+}
+
+/// The report is stored before any mail is tried, so broken mail loses nothing.
+pub async fn submit(
+    catalog: &Catalog,
+    lookup: &Lookup,
+    entrance: &Entrance,
+    new: NewReport<'_>,
+    client: IpAddr,
+) -> Result<()> {
+    let db = &catalog.db;
+    attempts::begin(db, &format!("report {}", network(client)), PER_CLIENT).await?;
+    if !new.honeypot.is_empty() {
+        return Ok(());
+    }
+    let details = new.details.trim().replace("\r\n", "\n");
+    if !(1..=MOST_DETAILS).contains(&details.chars().count()) {
+        return Err(Error::invalid("details", format!("Say what is wrong, in at most {MOST_DETAILS} characters.")));
+    }
+    let contact = (!new.contact.trim().is_empty()).then(|| new.contact.parse::<Email>()).transpose()?;
+    let unknown = || Error::invalid("link", "This is not a short link of this server. Paste the whole address.");
+    let link = link_at(catalog, lookup, text::line("link", new.short_url, 8192)?).await?.ok_or_else(unknown)?;
+    store::insert_report(db.pool(), link, &details, contact.as_ref()).await?;
+
+    if let Some(mailer) = &entrance.mailer
+        && attempts::begin(db, "report notice", NOTICES).await.is_ok()
+    {
+        let body = format!("A link was reported. The queue is at\n\n{}app/admin/reports\n", entrance.public_url);
+        for admin in store::admin_addresses(db.pool()).await? {
+            mailer.send_later(admin.parse()?, "A link was reported on Waypost", body.clone());
+        }
+    }
+    Ok(())
+}
+
+/// The link that a visit to this address would reach.
+pub(super) async fn link_at(catalog: &Catalog, lookup: &Lookup, typed: &str) -> Result<Option<LinkId>> {
+    let address = if typed.contains("://") { typed.to_owned() } else { format!("https://{typed}") };
+    let Ok(url) = Url::parse(&address) else { return Ok(None) };
+    let Some(domain) = catalog.domains.answering(&url) else { return Ok(None) };
+    Ok(lookup.find(domain.id, url.path().get(1..).unwrap_or_default()).await?.map(|found| found.route().link))
+}
+
+/// The links that have waited longest, each with its first few reports.
+pub async fn queue(catalog: &Catalog, admin: &Actor) -> Result<Vec<(Vec<Report>, FoundLink)>> {
+    admin.must_administer()?;
+    let reports = store::open_reports(catalog.db.pool()).await?;
+    let mut ids: Vec<LinkId> = reports.iter().map(|report| report.link).collect();
+    ids.dedup();
+    let of = |id| reports.iter().filter(|report| report.link == id).cloned().collect();
+    let links = directory::describe(catalog, admin, &ids).await?;
+    Ok(links.into_iter().map(|found| (of(found.link.id), found)).collect())
+}
+
+#[derive(Clone, Copy, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Flag,
+    TakeDown,
+    /// Lifts a flag or a takedown.
+    Release,
+    /// Leaves the link as it is.
+    Dismiss,
+}
+
+/// Closes the link's reports. Its workspace is shown `reason`.
+pub async fn decide(catalog: &Catalog, admin: &Actor, id: LinkId, verdict: Verdict, reason: &str) -> Result<()> {
+    admin.must_administer()?;
+    let reason = text::line("reason", reason, 300)?;
+    let hold = |kind| match reason {
+        "" => Err(Error::invalid("reason", "Give a reason. The link's owner will see it.")),
+        _ => Ok(Some(Hold { kind, reason: reason.to_owned() })),
+    };
+    let (hold, did) = match verdict {
+        Verdict::Flag => (hold(HoldKind::Flagged)?, "Flagged"),
+        Verdict::TakeDown => (hold(HoldKind::TakenDown)?, "Took down"),
+        Verdict::Release => (None, "Released"),
+        Verdict::Dismiss => (None, "Dismissed the reports of"),
+    };
+    let link = hold::find_any(catalog, admin, &[id]).await?.pop().ok_or_else(|| Error::not_found("link"))?;
+    let mut transaction = catalog.db.begin().await?;
+    if !matches!(verdict, Verdict::Dismiss) {
+        hold::set(catalog, &mut transaction, &link, hold.as_ref()).await?;
+    }
+    store::close_reports(&mut transaction, id).await?;
+    let action = format!("{did} {} {reason}", catalog.short_url(&link));
+    audit::record(&mut transaction, admin.user, None, action.trim_end()).await?;
+    transaction.commit().await
+}

@@ -37,6 +37,16 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     }
 }
 
+pub struct Form<T>(pub T);
+
+impl<S: Send + Sync, T: DeserializeOwned> FromRequest<S> for Form<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self> {
+        parse_form(&Body::from_request(request, state).await?.0).map(Self)
+    }
+}
+
 /// The parameters in a route's path. One that cannot be read names nothing that exists.
 pub struct InPath<T>(pub T);
 

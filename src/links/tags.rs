@@ -50,6 +50,13 @@ pub async fn list(catalog: &Catalog, actor: &Actor) -> Result<Vec<Tag>> {
     Ok(tags)
 }
 
+/// The names of the most used tags, in alphabetical order.
+pub async fn commonest(catalog: &Catalog, actor: &Actor, most: usize) -> Result<Vec<String>> {
+    let mut names = store::tags::commonest(catalog.db.pool(), actor.workspace, most as i64).await?;
+    names.sort_by_cached_key(|name| code::fold(name));
+    Ok(names)
+}
+
 /// The links that carry the tag, deleted ones included.
 pub async fn link_ids(catalog: &Catalog, actor: &Actor, tag: &str) -> Result<Vec<LinkId>> {
     store::tags::link_ids(catalog.db.pool(), actor.workspace, name("tag", tag)?).await

@@ -1,3 +1,47 @@
-pub fn router(_: &crate::http::App) -> axum::Router<crate::http::App> {
-    axum::Router::new()
+//! The dashboard: Leptos components rendered on the server. Every page and form works without JavaScript.
+
+mod account;
+mod assets;
+mod flash;
+mod link_form;
+mod links;
+mod page;
+mod security;
+mod session;
+mod stats;
+mod tags;
+mod typed;
+mod ui;
+
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    middleware::from_fn_with_state,
+    response::Redirect,
+    routing::{any, get},
+};
+use tower_http::compression::CompressionLayer;
+
+use crate::{
+    error::Error,
+    http::{self, App},
+};
+
+const MOST_FORM_BYTES: usize = 1 << 20;
+
+pub fn router(app: &App) -> Router<App> {
+    Router::new()
+        .merge(account::routes())
+        .merge(links::routes())
+        .merge(stats::routes())
+        .merge(tags::routes())
+        .route("/app/{*unknown}", any(async || Error::not_found("page")))
+        .layer(DefaultBodyLimit::max(MOST_FORM_BYTES))
+        .layer(from_fn_with_state(app.clone(), security::refuse_other_sites))
+        .layer(session::layer(app))
+        .layer(from_fn_with_state(app.clone(), http::guard))
+        .layer(axum::middleware::from_fn(page::show_errors))
+        .route("/", get(Redirect::to("/app/")))
+        .merge(assets::routes())
+        .layer(CompressionLayer::new())
 }

@@ -62,6 +62,15 @@ pub async fn all(pool: &PgPool, workspace: WorkspaceId) -> Result<Vec<Tag>> {
     Ok(query.fetch_all(pool).await?)
 }
 
+pub async fn commonest(pool: &PgPool, workspace: WorkspaceId, limit: i64) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar!(
+        "SELECT name FROM tags WHERE workspace_id = $1 ORDER BY links DESC LIMIT $2",
+        workspace.0,
+        limit
+    );
+    Ok(query.fetch_all(pool).await?)
+}
+
 pub async fn link_ids(pool: &PgPool, workspace: WorkspaceId, tag: &str) -> Result<Vec<LinkId>> {
     let query = sqlx::query_scalar!(
         r#"SELECT id AS "id: LinkId" FROM links WHERE workspace_id = $1 AND tags <> '{}' AND tags @> ARRAY[$2]"#,

@@ -1,0 +1,96 @@
+//! From the form's fields to a link's, and back.
+
+use chrono::{DateTime, Utc};
+use chrono_tz::Tz;
+
+use super::{
+    routing,
+    time::{expiry, local, time},
+};
+use crate::{
+    error::Result,
+    links::{self, Campaign, Card, Fields, Link},
+    web::typed::Typed,
+};
+
+/// `link` is the one being edited, if any.
+pub fn fields(typed: &Typed, zone: Tz, link: Option<&Link>) -> Result<Fields> {
+    let times = link.map(stored_times).unwrap_or_default();
+    // Only what was changed in the builder overrides the parameters in the destination's own field.
+    let shown = link.map(|link| typed_of(link, zone)).unwrap_or_default();
+    let utm = |name| Some(typed.get(name)).filter(|value| *value != shown.get(name)).map(str::to_owned);
+    let password = Some(typed.get("password")).filter(|password| !password.is_empty()).map(str::to_owned);
+    Ok(Fields {
+        alias: typed.text("alias"),
+        title: Some(typed.text("title")),
+        tags: Some(Some(typed.list("tags"))),
+        starts_at: Some(time(typed, "starts_at", zone, &times)?),
+        expires_at: expiry(
+            typed,
+            zone,
+            &link.and_then(|link| link.settings.expires_at).into_iter().collect::<Vec<_>>(),
+        )?,
+        expired_url: Some(typed.text("expired_url")),
+        max_clicks: Some(typed.number("max_clicks")?),
+        password: (password.is_some() || typed.is_on("remove_password")).then_some(password),
+        long_code: Some(typed.is_on("long_code")),
+        forward_query: Some(typed.get("forward_query").parse().ok()),
+        forward_path: Some(Some(typed.is_on("forward_path"))),
+        redirect_status: Some(typed.number("redirect_status")?),
+        rules: Some(Some(routing::rules(typed, zone, &times)?)),
+        split: Some(Some(routing::split(typed)?)),
+        card: Some(Some(Card {
+            title: typed.text("card.title"),
+            description: typed.text("card.description"),
+            image_url: typed.text("card.image_url"),
+        })),
+        utm: Some(Campaign {
+            source: utm("utm_source"),
+            medium: utm("utm_medium"),
+            campaign: utm("utm_campaign"),
+            term: utm("utm_term"),
+            content: utm("utm_content"),
+        }),
+        version: typed.number("version")?,
+        ..Fields::to(typed.get("url"))
+    })
+}
+
+fn stored_times(link: &Link) -> Vec<DateTime<Utc>> {
+    let of_rules = link.settings.behaviour.rules.iter().flat_map(|rule| [rule.when.from, rule.when.until]);
+    of_rules.chain([link.settings.starts_at]).flatten().collect()
+}
+
+pub fn typed_of(link: &Link, zone: Tz) -> Typed {
+    fn shown(value: Option<impl ToString>) -> String {
+        value.map(|value| value.to_string()).unwrap_or_default()
+    }
+    let (settings, behaviour) = (&link.settings, &link.settings.behaviour);
+    let card = behaviour.card.clone().unwrap_or_default();
+    let mut typed = Typed::default();
+    for (name, value) in [
+        ("url", links::readable(&settings.url)),
+        ("alias", link.code.clone()),
+        ("title", shown(settings.title.as_ref())),
+        ("tags", settings.tags.join(", ")),
+        ("expiry", if settings.expires_at.is_some() { "exact" } else { "never" }.into()),
+        ("expires_at", local(settings.expires_at, zone)),
+        ("starts_at", local(settings.starts_at, zone)),
+        ("expired_url", shown(behaviour.expired_url.as_ref())),
+        ("max_clicks", shown(settings.max_clicks)),
+        ("forward_query", shown(behaviour.forward_query)),
+        ("forward_path", shown(behaviour.forward_path.then_some("on"))),
+        ("redirect_status", shown(Some(behaviour.redirect_status).filter(|status| *status != 302))),
+        ("card.title", shown(card.title)),
+        ("card.description", shown(card.description)),
+        ("card.image_url", shown(card.image_url)),
+        ("version", link.version.to_string()),
+    ] {
+        typed.push(name, value);
+    }
+    for (name, value) in Campaign::of(&settings.url).parameters() {
+        typed.push(name, shown(value));
+    }
+    routing::push_rows(&mut typed, behaviour, zone);
+    typed
+}

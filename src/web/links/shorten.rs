@@ -1,0 +1,137 @@
+//! The form that shortens one address or several.
+
+use axum::{extract::State, response::Response};
+use chrono_tz::Tz;
+use leptos::prelude::*;
+use sha2::{Digest, Sha256};
+
+use super::{home, list::Shown};
+use crate::{
+    accounts::sign_in::sessions::SignedIn,
+    db::LinkId,
+    error::{Error, Result},
+    http::{App, Form, Query},
+    links::{self, Fields, Idempotency},
+    text,
+    web::{
+        flash::Flash,
+        link_form::{self, Advanced, Basics},
+        page::{Page, fragment},
+        typed::Typed,
+        ui::{CopyButton, Field, Fold, typed, words},
+    },
+};
+
+const MOST_PASTED: usize = 100;
+
+pub async fn submit(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
+    let typed = link_form::tidy_rows(typed);
+    let page = if typed.is_on("add") {
+        page.filled(typed)
+    } else {
+        match create(&app, &user, &typed).await {
+            Ok(created) => return Ok(Flash { created, ..Flash::default() }.redirect("/app/")),
+            Err(error) => page.failed(typed, error),
+        }
+    };
+    home::render(&app, &user, page, Typed::default()).await
+}
+
+async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Vec<LinkId>> {
+    let (fields, urls) = (link_form::fields(typed, user.zone, None)?, pasted(typed.get("url")));
+    if urls.len() > MOST_PASTED {
+        return Err(Error::invalid("url", format!("Paste at most {MOST_PASTED} addresses at once.")));
+    }
+    if urls.len() > 1 {
+        if fields.alias.is_some() {
+            return Err(Error::invalid("alias", "An alias fits only one link, and you pasted several addresses."));
+        }
+        // All or none, so that the form can be corrected and sent again as a whole.
+        for (index, url) in urls.iter().enumerate() {
+            let numbered =
+                |error: Error| Error { message: format!("Address {}: {}", index + 1, error.message), ..error };
+            app.catalog.destinations.check("url", url).map_err(numbered)?;
+        }
+    }
+    let items = urls.iter().map(|url| Ok(Fields { url: Some(Some((*url).to_owned())), ..fields.clone() })).collect();
+    // The same form sent twice is one request. Changed and sent again, it is another.
+    let once = typed.is_on("once").then(|| Idempotency::new(&Sha256::digest(typed.href("")), &[])).transpose()?;
+    let domain = app.domains.chosen(&user.actor, Some(typed.get("domain")))?;
+    let results = links::create_many(&app.catalog, &user.actor, domain, items, once).await?;
+    results.into_iter().map(|created| Ok(created?.link.id)).collect()
+}
+
+/// A space can be part of an address, so it separates two only before a scheme.
+fn pasted(text: &str) -> Vec<&str> {
+    let starts_address = |(at, gap): &(usize, &str)| {
+        *gap != " " || ["http://", "https://"].iter().any(|scheme| text[at + 1..].starts_with(scheme))
+    };
+    let cuts: Vec<usize> =
+        text.match_indices([' ', '\t', '\r', '\n']).filter(starts_address).map(|(at, _)| at).collect();
+    let pieces = [0]
+        .iter()
+        .chain(&cuts)
+        .zip(cuts.iter().chain([&text.len()]))
+        .map(|(start, end)| text[*start..*end].trim())
+        .filter(|url| !url.is_empty())
+        .collect::<Vec<_>>();
+    if pieces.len() > 1 { pieces.into_iter().map(|url| url.trim_end_matches([',', ';'])).collect() } else { vec![text] }
+}
+
+pub async fn check_alias(State(app): State<App>, user: SignedIn, Query(query): Query<Typed>) -> Result<Response> {
+    let Some(alias) = query.text("alias") else { return Ok(fragment(|| ())) };
+    let (domain, link) = match query.number("link")?.map(LinkId) {
+        Some(id) => (links::find_by_id(&app.catalog, &user.actor, id).await?.domain, Some(id)),
+        None => (app.domains.chosen(&user.actor, Some(query.get("domain")))?, None),
+    };
+    let (class, message) = match links::check_alias(&app.catalog, &user.actor, domain, &alias, link).await {
+        Ok(()) => ("available", format!("{}/{alias} is available.", app.domains.name(domain))),
+        Err(error) => ("error", error.message),
+    };
+    Ok(fragment(|| view! { <span class=class>{message}</span> }))
+}
+
+#[component]
+pub fn ShortenForm(zone: Tz, has_default_expiry: bool) -> impl IntoView {
+    let has_options = typed().is_on("title")
+        || typed().is_on("once")
+            && typed()
+                .0
+                .iter()
+                .any(|(name, value)| !value.is_empty() && !["url", "once", "expiry"].contains(&name.as_str()));
+    view! {
+        <form class="card shorten" method="post" action="/app/" data-shorten>
+            <input type="hidden" name="once" value=text::random(16) />
+            <div class="lead">
+                <Field name="url" label="Address to shorten" kind="url" placeholder="Paste a long link, or several" required=true autofocus=!typed().is_on("add") && !typed().is_on("q") />
+                <button class="primary">"Shorten"</button>
+            </div>
+            <Fold title="Options" open=has_options>
+                <Basics zone has_default_expiry />
+                <Advanced zone is_new=true />
+            </Fold>
+        </form>
+    }
+}
+
+/// The links that were just created.
+#[component]
+pub fn Fresh(created: Vec<Shown>, zone: Tz) -> impl IntoView {
+    let all = created.iter().map(|shown| shown.short_url.as_str()).collect::<Vec<_>>().join("\n");
+    let (title, label) = match created.len() {
+        0 => return None,
+        1 => ("Your short link is ready".into(), "Copy the new link"),
+        count => (format!("{count} short links are ready"), "Copy the new links"),
+    };
+    let expiry = created[0].link.settings.expires_at.map(|time| format!("Expires on {}.", words::time(time, zone)));
+    Some(view! {
+        <section class="card fresh copyable" id="fresh" role="status">
+            <div>
+                <h2>{title}</h2>
+                <p class="made">{all.clone()}</p>
+                {expiry.map(|expiry| view! { <p class="hint">{expiry}</p> })}
+            </div>
+            <CopyButton text=all label />
+        </section>
+    })
+}

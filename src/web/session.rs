@@ -1,0 +1,64 @@
+//! The session cookie, and the user that it stands for.
+
+use axum::{
+    extract::FromRequestParts,
+    http::{header, request::Parts},
+};
+use chrono_tz::Tz;
+use tower_sessions::{
+    Expiry, Session, SessionManagerLayer,
+    cookie::{SameSite, time::Duration},
+};
+use tower_sessions_sqlx_store::PostgresStore;
+
+use super::page::Page;
+use crate::{
+    accounts::sign_in::sessions::{self, LIFETIME_DAYS, SignedIn},
+    db::{SignInId, UserId},
+    error::{Error, Kind, Result},
+    http::{self, App},
+};
+
+const SIGN_IN: &str = "sign_in";
+
+pub fn layer(app: &App) -> SessionManagerLayer<PostgresStore> {
+    SessionManagerLayer::new(PostgresStore::new(app.db.pool().clone()))
+        .with_name("waypost")
+        .with_path("/app")
+        .with_same_site(SameSite::Lax)
+        .with_secure(app.domains.public_url().scheme() == "https")
+        .with_expiry(Expiry::OnInactivity(Duration::days(LIFETIME_DAYS.into())))
+}
+
+impl From<tower_sessions::session::Error> for Error {
+    fn from(cause: tower_sessions::session::Error) -> Self {
+        tracing::warn!(%cause, "a session could not be read or saved");
+        Self::unavailable()
+    }
+}
+
+/// Gives the session a new id, so that one planted beforehand is worth nothing.
+pub async fn sign_in(app: &App, session: &Session, page: &Page, user: UserId, zone: Option<Tz>) -> Result<()> {
+    let id = sessions::begin(&app.db, user, http::header(page.headers(), header::USER_AGENT), zone).await?;
+    session.clear().await;
+    session.cycle_id().await?;
+    Ok(session.insert(SIGN_IN, id).await?)
+}
+
+/// A page's handler takes this to require a user. Without one, the browser is sent to sign in.
+impl FromRequestParts<App> for SignedIn {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        let session = Session::from_request_parts(parts, app).await.map_err(|(_, cause)| Error::internal(cause))?;
+        let user = match session.get::<SignInId>(SIGN_IN).await? {
+            Some(id) => sessions::resume(&app.db, id).await?,
+            None => None,
+        };
+        let user = user.ok_or_else(|| Error::new(Kind::Unauthenticated, "signed_out", "Sign in to go on."))?;
+        if let Some(viewer) = parts.extensions.get::<super::page::Viewer>() {
+            _ = viewer.set(user.clone());
+        }
+        Ok(user)
+    }
+}

@@ -1,0 +1,96 @@
+//! What the page shows, all of which its URL holds.
+
+use chrono::{Days, Utc};
+use chrono_tz::Tz;
+
+use crate::{
+    accounts::sign_in::sessions::SignedIn,
+    clicks::Dimension,
+    db::LinkId,
+    error::{Error, Result},
+    http::App,
+    links::{self, Link},
+    stats::{Query, Scope, sharing},
+    web::typed::Typed,
+};
+
+/// Each with its label and its number of days, which end today.
+pub const RANGES: [(&str, &str, Option<u64>); 6] = [
+    ("today", "Today", Some(1)),
+    ("7d", "7 days", Some(7)),
+    ("30d", "30 days", Some(30)),
+    ("90d", "90 days", Some(90)),
+    ("year", "Year", Some(365)),
+    ("all", "All time", None),
+];
+
+#[derive(Clone)]
+pub struct View {
+    pub path: String,
+    pub parameters: Typed,
+    pub scope: Scope,
+    pub link: Option<Link>,
+    pub is_shared: bool,
+    zone: Tz,
+}
+
+impl View {
+    pub async fn of_user(app: &App, user: &SignedIn, parameters: Typed) -> Result<Self> {
+        let link = match parameters.number("link")? {
+            Some(id) => Some(links::find_by_id(&app.catalog, &user.actor, LinkId(id)).await?),
+            None => None,
+        };
+        let scope = match (&link, parameters.text("tag")) {
+            (Some(link), _) => Scope::link(link),
+            (None, Some(tag)) => Scope::tag(&app.catalog, &user.actor, &tag).await?,
+            (None, None) => Scope::workspace(&user.actor),
+        };
+        Ok(Self { path: "/app/stats".into(), parameters, scope, link, is_shared: false, zone: user.zone })
+    }
+
+    pub async fn shared(app: &App, token: &str, mut parameters: Typed) -> Result<Self> {
+        let link = sharing::open(&app.catalog, token).await?;
+        // A filter by destination would let a reader test guesses at it. Chat apps add parameters of their own.
+        let is_filter = |name: &str| {
+            Dimension::ALL.iter().any(|dimension| dimension.name() == name && *dimension != Dimension::Destination)
+        };
+        parameters
+            .0
+            .retain(|(name, _)| is_filter(name) || ["range", "from", "to", "tz", "interval"].contains(&name.as_str()));
+        Ok(Self {
+            path: format!("/app/shared/{token}"),
+            parameters,
+            scope: Scope::link(&link),
+            link: Some(link),
+            is_shared: true,
+            zone: Tz::UTC,
+        })
+    }
+
+    /// None for a custom range.
+    pub fn range(&self) -> Option<&str> {
+        let is_custom = self.parameters.is_on("from") || self.parameters.is_on("to");
+        (!is_custom).then(|| if self.parameters.is_on("range") { self.parameters.get("range") } else { "30d" })
+    }
+
+    pub fn query(&self) -> Result<Query> {
+        let parameters = self.parameters.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let mut query =
+            Query::parse(parameters.filter(|(name, _)| !["link", "tag", "range"].contains(name)), self.zone)?;
+        if let Some(range) = self.range() {
+            let unknown = || Error::invalid("range", format!("There is no range “{range}”."));
+            let (.., days) = RANGES.iter().find(|(name, ..)| *name == range).ok_or_else(unknown)?;
+            let today = Utc::now().with_timezone(&query.zone).date_naive();
+            (query.from, query.to) = days.map(|days| (today - Days::new(days - 1), today)).unzip();
+        }
+        Ok(query)
+    }
+
+    /// The address of this view with some parameters set, or removed if their value is empty.
+    pub fn with(&self, changes: &[(&str, &str)]) -> String {
+        changes
+            .iter()
+            .fold(self.parameters.clone(), |parameters, (name, value)| parameters.with(name, value))
+            .href(&self.path)
+    }
+}

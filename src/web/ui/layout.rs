@@ -1,0 +1,89 @@
+//! The frame around every page.
+
+use leptos::prelude::*;
+use leptos_router::components::{A, Router};
+
+use super::{FormState, Icon, PostButton};
+use crate::{
+    accounts::sign_in::{profile::Theme, sessions::SignedIn},
+    web::{assets, flash::Flash},
+};
+
+#[component]
+pub fn Layout(title: String, user: Option<SignedIn>, flash: Option<Flash>, children: Children) -> impl IntoView {
+    let theme = user.as_ref().and_then(|user| match user.theme {
+        Theme::System => None,
+        Theme::Light => Some("light"),
+        Theme::Dark => Some("dark"),
+    });
+    // Built first, since that tells whether a field has shown the error.
+    let content = children();
+    let error = expect_context::<FormState>().unshown_error();
+    view! {
+        <!DOCTYPE html>
+        <html lang="en" data-theme=theme>
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <title>{format!("{title} · Waypost")}</title>
+                <link rel="icon" href=assets::url("icon.svg") />
+                <link rel="stylesheet" href=assets::url("app.css") />
+                <script type="module" src=assets::url("main.js")></script>
+            </head>
+            <body>
+                <header class="top">
+                    <a class="skip" href="#main">"Skip to content"</a>
+                    <a class="brand" href="/app/">
+                        <img src=assets::url("icon.svg") alt="" width="26" height="26" />
+                        "Waypost"
+                    </a>
+                    {user.map(|user| view! { <Navigation user /> })}
+                </header>
+                <main id="main">
+                    {error.map(|message| view! { <p class="notice bad" role="alert">{message}</p> })}
+                    {flash.map(|flash| view! { <Notice flash /> })}
+                    {content}
+                </main>
+            </body>
+        </html>
+    }
+}
+
+#[component]
+fn Navigation(user: SignedIn) -> impl IntoView {
+    view! {
+        <nav aria-label="Main">
+            <Router>
+                <A href="/app/" exact=true>"Links"</A>
+                <A href="/app/stats">"Statistics"</A>
+                <A href="/app/tags">"Tags"</A>
+                <A href="/app/keys">"API keys"</A>
+            </Router>
+        </nav>
+        <details class="menu account">
+            <summary class="button quiet" aria-label=format!("Account: {}", user.email)>
+                <Icon name="user" />
+                <span>{user.email.clone()}</span>
+            </summary>
+            <div>
+                <a href="/app/settings">"Settings"</a>
+                <a href="/api/docs/">"API reference"</a>
+                <PostButton action="/app/sign-out">"Sign out"</PostButton>
+            </div>
+        </details>
+    }
+}
+
+#[component]
+fn Notice(flash: Flash) -> impl IntoView {
+    let Flash { message, is_warning, undo, .. } = flash;
+    let undo = (!undo.is_empty()).then(|| {
+        view! {
+            <form method="post" action="/app/links/bulk">
+                {undo.iter().map(|id| view! { <input type="hidden" name="id" value=id.0 /> }).collect_view()}
+                <button name="action" value="restore">"Undo"</button>
+            </form>
+        }
+    });
+    message.map(|message| view! { <div class=if is_warning { "notice warn" } else { "notice" } role="status">{(!is_warning).then(|| view! { <Icon name="check" /> })}<span>{message}</span>{undo}</div> })
+}

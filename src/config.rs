@@ -17,6 +17,10 @@ pub struct Config {
     #[arg(long, env = "DATABASE_URL", global = true, hide_env_values = true, value_name = "URL")]
     pub database_url: Option<String>,
 
+    /// A streaming replica, for statistics and for uncached links while the database is down
+    #[arg(long, env = "WAYPOST_REPLICA_URL", global = true, hide_env_values = true, value_name = "URL")]
+    pub replica_url: Option<String>,
+
     /// Holds the private database and the click spool
     #[arg(long, env = "WAYPOST_DATA_DIR", global = true, default_value_os_t = default_data_dir(), value_name = "DIR")]
     pub data_dir: PathBuf,
@@ -36,6 +40,16 @@ pub struct Config {
     /// The most disk space for clicks that wait for the database
     #[arg(long, env = "WAYPOST_SPOOL_SIZE", global = true, default_value = "1GB", value_name = "SIZE")]
     pub spool_size: ByteSize,
+
+    /// The most open connections; further ones are closed at once
+    #[arg(long, env = "WAYPOST_MAX_CONNECTIONS", global = true, default_value = "10000", value_name = "COUNT")]
+    #[arg(value_parser = clap::value_parser!(u64).range(16..=1_000_000))]
+    pub max_connections: u64,
+
+    /// Let a CDN keep plain redirects for up to 60 seconds; the visits that it answers are not counted
+    #[arg(long, env = "WAYPOST_CDN_SECONDS", global = true, default_value = "0", value_name = "SECONDS")]
+    #[arg(value_parser = clap::value_parser!(i64).range(0..=60))]
+    pub cdn_seconds: i64,
 
     /// Networks whose X-Forwarded-For header is believed, separated by commas
     #[arg(long, env = "WAYPOST_TRUSTED_PROXIES", global = true, default_value = "127.0.0.0/8,::1")]

@@ -93,13 +93,15 @@ impl From<sqlx::Error> for Error {
             (_, "57014") => Self::new(Kind::Unavailable, "query_timeout", "This took too long. Ask for less at once."),
             (_, "22021" | "22P05") => Self::new(Kind::Invalid, "invalid_text", "Text cannot hold a NUL character."),
             (Io(_) | Tls(_) | PoolTimedOut | PoolClosed, _) => Self::unavailable(),
-            // A lost connection, exhausted resources, a shutdown, or a primary that became read-only.
-            (_, state) if ["08", "53", "57", "25006"].iter().any(|class| state.starts_with(class)) => {
-                Self::unavailable()
-            }
+            (_, state) if is_outage(state) => Self::unavailable(),
             _ => Self::internal(&cause),
         }
     }
+}
+
+/// A lost connection, exhausted resources, a shutdown, or a primary that became read-only.
+pub fn is_outage(sql_state: &str) -> bool {
+    ["08", "53", "57", "25006"].iter().any(|class| sql_state.starts_with(class))
 }
 
 impl From<serde_json::Error> for Error {

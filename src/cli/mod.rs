@@ -1,6 +1,7 @@
 //! The command line.
 
 mod blocklist;
+mod database;
 mod keys;
 mod sample;
 mod users;
@@ -40,6 +41,8 @@ enum Command {
     /// Block hosts, and load lists of them
     #[command(subcommand)]
     Blocklist(blocklist::Command),
+    #[command(flatten)]
+    Database(database::Command),
     /// Fill an empty instance with generated links and clicks, to look at
     Sample(sample::Command),
     /// Print completions for a shell
@@ -52,6 +55,8 @@ pub fn main() -> ExitCode {
     let Arguments { command, config } = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,waypost=info,sqlx=error".into());
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    // Reporting a failed write would panic, and a log on a full disk must not end the task that wrote to it.
+    let logs = logs.log_internal_errors(false);
     if std::io::stderr().is_terminal() {
         logs.init()
     } else {
@@ -90,6 +95,7 @@ fn run(command: Command, config: Config) -> anyhow::Result<()> {
         Command::User(command) => block_on(command.run(&config)),
         Command::Key(command) => block_on(command.run(&config)),
         Command::Blocklist(command) => block_on(command.run(&config)),
+        Command::Database(command) => block_on(command.run(&config)),
         Command::Sample(command) => block_on(command.run(&config)),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "waypost", &mut std::io::stdout());

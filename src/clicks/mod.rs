@@ -2,6 +2,7 @@
 
 pub mod batch;
 mod click;
+pub mod distribute;
 mod enrich;
 pub mod erase;
 mod fold;

@@ -29,6 +29,7 @@ use crate::{
     visitors::Locator,
 };
 
+const FOLDER: &str = "spool";
 const SPOOL_EVERY: Duration = Duration::from_millis(40);
 const FLUSH_EVERY: Duration = Duration::from_secs(1);
 /// A longer batch updates each link's totals for more clicks at once.
@@ -54,8 +55,13 @@ struct Stages {
 }
 
 impl Pipeline {
+    /// Whether a server has ever got as far as recording clicks in this data directory.
+    pub fn has_run_in(data_dir: &std::path::Path) -> bool {
+        data_dir.join(FOLDER).exists()
+    }
+
     pub async fn start(db: Db, config: &Config, queue: Arc<Queue>, locator: Arc<Locator>) -> anyhow::Result<Self> {
-        let folder = config.data_dir.join("spool").join(store::log::instance(db.pool()).await?.to_string());
+        let folder = config.data_dir.join(FOLDER).join(store::log::instance(db.pool()).await?.to_string());
         let advice = || format!("Make {} writable, or choose another WAYPOST_DATA_DIR", folder.display());
         let spool = Mutex::new(Spool::open(folder.clone(), config.spool_size.as_u64()).with_context(advice)?);
         let stages = Arc::new(Stages { db, queue, locator, keys: VisitorKeys::default(), spool });
@@ -100,7 +106,9 @@ impl Stages {
                     }
                 }
                 was_dropping = spooled.is_err();
+                metrics::counter!("waypost_clicks_spooled_total").increment(if was_dropping { 0 } else { count });
             }
+            metrics::gauge!("waypost_spool_bytes").set(self.spool.lock().bytes() as f64);
             if is_last_round {
                 return;
             }
@@ -132,7 +140,6 @@ impl Stages {
 
     /// Stores any backlog, then the current file, and returns how many clicks that was.
     async fn flush(&self) -> Result<usize> {
-        metrics::gauge!("waypost_spool_bytes").set(self.spool.lock().bytes() as f64);
         // The backlog goes first, so that an outage leaves a few large files rather than one for each second.
         let backlog = self.store_sealed().await?;
         self.spool.lock().seal();

@@ -52,13 +52,14 @@ impl Spool {
         let path = self.path(self.current);
         let file = match &mut self.writing {
             Some(file) => file,
-            none => none.insert(File::create_new(path)?),
+            none => none.insert(File::options().append(true).create_new(true).open(path)?),
         };
         let written = file.write_all(&frame);
         let size = self.files.entry(self.current).or_default();
-        *size += frame.len() as u64;
-        // Nothing can be read after a torn frame, so that also ends the file.
-        if written.is_err() || *size >= MOST_BYTES_PER_FILE {
+        // Nothing can be read after a torn frame, so it is cut off, or else it ends the file.
+        let is_torn = written.is_err() && file.set_len(*size).is_err();
+        *size += if written.is_ok() { frame.len() as u64 } else { 0 };
+        if is_torn || *size >= MOST_BYTES_PER_FILE {
             self.seal();
         }
         written

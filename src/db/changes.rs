@@ -2,23 +2,21 @@
 
 use std::{
     ops::{Deref, DerefMut},
-    sync::Arc,
+    sync::OnceLock,
     time::Duration,
 };
 
-use chrono::{DateTime, TimeDelta, Utc};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, Postgres, types::Json};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::{sync::Notify, time::sleep};
 
-use super::{Batch, Batcher, Db, DomainId, OwnConnection};
-use crate::error::{Error, Result};
-
-const POLL_INTERVAL: Duration = Duration::from_millis(200);
-const KEPT_FOR: TimeDelta = TimeDelta::hours(1);
-/// A database that answers no poll for this long counts as down.
-const SILENCE: Duration = Duration::from_millis(1800);
+use super::{
+    Batcher, Db, DomainId,
+    change_reader::{KEPT_FOR, Progress, Reader},
+    pulse::POLL_INTERVAL,
+};
+use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,9 +39,12 @@ pub trait Follower: Send + 'static {
     fn apply(&mut self, change: &Change) -> impl Future<Output = Result<()>> + Send;
 }
 
+#[derive(Default)]
 pub(super) struct Following {
-    reads: Batcher<(), ()>,
-    last_answer: Arc<Mutex<Instant>>,
+    reads: OnceLock<Batcher<(), ()>>,
+    /// As of the latest reading that was applied.
+    pub progress: Mutex<Option<Progress>>,
+    pub started_over: Notify,
 }
 
 /// A transaction whose announced changes this node serves as soon as it has committed.
@@ -91,10 +92,7 @@ impl Db {
 
     /// Follows the log from now on, beginning with [`Change::Everything`].
     pub async fn follow(&self, follower: impl Follower) -> Result<()> {
-        let last_answer = Arc::new(Mutex::new(Instant::now()));
-        let reader =
-            Reader { connection: OwnConnection::new(self), follower, seen: None, last_answer: last_answer.clone() };
-        self.following.get_or_init(|| Following { reads: Batcher::spawn(reader), last_answer });
+        self.following.reads.get_or_init(|| Batcher::spawn(Reader::new(self, follower)));
         self.catch_up().await?;
 
         let db = self.clone();
@@ -116,93 +114,30 @@ impl Db {
 
     /// Returns once this node has applied everything that was committed before the call.
     pub async fn catch_up(&self) -> Result<()> {
-        match self.following.get() {
-            Some(following) => following.reads.ask(()).await,
+        match self.following.reads.get() {
+            Some(reads) => reads.ask(()).await,
             None => Ok(()),
         }
     }
 
-    /// Lets `work` take as long as it needs, but gives up soon after the database falls silent.
-    pub async fn unless_down<T>(&self, work: impl Future<Output = T>) -> Result<T> {
-        let Some(following) = self.following.get() else { return Ok(work.await) };
-        let silence = async {
-            let mut deadline = Instant::now() + SILENCE;
-            while deadline > Instant::now() {
-                sleep_until(deadline).await;
-                deadline = *following.last_answer.lock() + SILENCE;
-            }
-        };
-        tokio::select! {
-            biased;
-            done = work => Ok(done),
-            () = silence => Err(Error::unavailable()),
-        }
+    /// Returns after the follower has had to forget everything. For one caller.
+    pub async fn started_over(&self) {
+        self.following.started_over.notified().await;
+    }
+
+    /// How long ago this node last knew all that had changed.
+    pub fn change_log_lag(&self) -> Duration {
+        self.following.progress.lock().map(|progress| progress.at.elapsed()).unwrap_or_default()
     }
 
     pub async fn prune_changes(&self) -> Result<()> {
-        let age = KEPT_FOR.num_seconds() as f64;
-        sqlx::query!("DELETE FROM changes WHERE written_at < now() - make_interval(secs => $1)", age)
-            .execute(&self.pool)
-            .await?;
+        let query = sqlx::query!(
+            "WITH pruned AS (DELETE FROM changes WHERE written_at < now() - make_interval(secs => $1) RETURNING xid)
+             UPDATE change_log SET newest_pruned = greatest(newest_pruned, (SELECT max(xid) FROM pruned))
+             WHERE EXISTS (TABLE pruned)",
+            KEPT_FOR.as_secs_f64(),
+        );
+        query.execute(&self.pool).await?;
         Ok(())
     }
-}
-
-struct Reader<F> {
-    connection: OwnConnection,
-    follower: F,
-    seen: Option<Reading>,
-    last_answer: Arc<Mutex<Instant>>,
-}
-
-struct Reading {
-    snapshot: String,
-    read_at: DateTime<Utc>,
-    started_at: DateTime<Utc>,
-    table_id: i64,
-    changes: Option<Json<Vec<Change>>>,
-}
-
-impl Reading {
-    /// False if the log may have been pruned in between, or the database restarted, restored or promoted.
-    fn continues(&self, previous: &Self) -> bool {
-        (self.started_at, self.table_id) == (previous.started_at, previous.table_id)
-            && self.read_at - previous.read_at < KEPT_FOR / 2
-    }
-}
-
-impl<F: Follower> Batch for Reader<F> {
-    type Input = ();
-    type Output = ();
-    const MOST: usize = usize::MAX;
-
-    async fn run(&mut self, callers: Vec<()>) -> Result<Vec<()>> {
-        let snapshot = self.seen.as_ref().map(|seen| seen.snapshot.clone());
-        let mut reading = self.connection.read(|connection| Box::pin(read_since(connection, snapshot.clone()))).await?;
-        *self.last_answer.lock() = Instant::now();
-
-        let logged = reading.changes.take().map(|changes| changes.0).unwrap_or_default();
-        let continues = self.seen.as_ref().is_some_and(|seen| reading.continues(seen));
-        for change in if continues { logged } else { vec![Change::Everything] } {
-            self.follower.apply(&change).await?;
-        }
-        self.seen = Some(reading);
-        Ok(callers)
-    }
-}
-
-/// Transactions commit out of order, so this reads the rows that the previous snapshot could not see.
-async fn read_since(connection: &mut PgConnection, snapshot: Option<String>) -> sqlx::Result<Reading> {
-    sqlx::query_as!(
-        Reading,
-        r#"SELECT pg_current_snapshot()::text AS "snapshot!", now() AS "read_at!",
-                  pg_postmaster_start_time() AS "started_at!", 'changes'::regclass::oid::bigint AS "table_id!",
-                  (SELECT json_agg(change) FROM changes
-                   WHERE xid >= pg_snapshot_xmax($1::text::pg_snapshot)
-                      OR xid = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot)))
-                  ) AS "changes: Json<Vec<Change>>""#,
-        snapshot,
-    )
-    .fetch_one(connection)
-    .await
 }

@@ -1,26 +1,25 @@
 //! The connection to PostgreSQL: pool, migrations, deadlines and the change log.
 
+pub mod backup;
 mod batcher;
+mod change_reader;
 mod changes;
 mod connection;
 mod database;
 mod ids;
 mod lock;
 pub mod managed;
+mod pool;
+mod pulse;
+mod replica;
 
-use std::{
-    fs::File,
-    os::unix::fs::OpenOptionsExt,
-    path::Path,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{fs::File, os::unix::fs::OpenOptionsExt, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Context, bail};
 use sqlx::{
     Connection, PgConnection, PgPool,
-    migrate::MigrateError,
-    postgres::{PgConnectOptions, PgPoolOptions},
+    migrate::{MigrateError, Migrator},
+    postgres::PgConnectOptions,
 };
 use tokio::time::timeout;
 
@@ -28,39 +27,47 @@ pub use self::{
     batcher::{Batch, Batcher},
     changes::{Change, Follower, Transaction},
     connection::OwnConnection,
-    database::Database,
+    database::{Database, parse_url},
     ids::{DomainId, KeyId, LinkId, SignInId, UserId, WorkspaceId},
     lock::Lock,
+    replica::{ReadPool, Replica},
 };
 
 /// How long a connection may stay silent before it is given up. sqlx itself would wait for ever.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+static MIGRATOR: Migrator = sqlx::migrate!();
+
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Db {
     pool: PgPool,
-    following: Arc<OnceLock<changes::Following>>,
+    pulse: Arc<pulse::Pulse>,
+    following: Arc<changes::Following>,
+    replica: Option<Arc<Replica>>,
 }
 
 impl Db {
     /// Connects, and brings the schema up to date.
     pub async fn open(options: PgConnectOptions) -> anyhow::Result<Self> {
-        let advice = "Check that DATABASE_URL names a running PostgreSQL, since connecting failed";
-        let mut connection =
-            timeout(PATIENCE, PgConnection::connect_with(&options)).await.context(advice)?.context(advice)?;
-        match sqlx::migrate!().run(&mut connection).await {
+        let mut connection = connect(&options).await?;
+        match MIGRATOR.run(&mut connection).await {
             Err(MigrateError::VersionMissing(_)) => {
                 bail!("Upgrade Waypost: a newer release has migrated this database.")
             }
             result => result.context("Give the database user the right to create tables, since migrating failed")?,
         }
         connection.close().await?;
-        Ok(Self::from_pool(pool_options(10).connect_lazy_with(options)))
+        Ok(Self::lazy(options))
+    }
+
+    fn lazy(options: PgConnectOptions) -> Self {
+        let pulse = Arc::<pulse::Pulse>::default();
+        Self { pulse: pulse.clone(), ..Self::from_pool(pool::lazy(options, pulse, 10, None)) }
     }
 
     pub fn from_pool(pool: PgPool) -> Self {
-        Self { pool, following: Arc::default() }
+        Self { pool, pulse: Arc::default(), following: Arc::default(), replica: None }
     }
 
     pub fn pool(&self) -> &PgPool {
@@ -69,13 +76,16 @@ impl Db {
 
     /// Connections for heavy work, which then cannot starve the rest. Each query has a time limit, unless that is zero.
     pub fn separate_pool(&self, size: u32, query_limit: Duration) -> PgPool {
-        pool_options(size)
-            .after_connect(move |connection, _| {
-                let limit = query_limit.as_millis().to_string();
-                let set = sqlx::query("SELECT set_config('statement_timeout', $1, false)").bind(limit);
-                Box::pin(async move { set.execute(connection).await.map(drop) })
-            })
-            .connect_lazy_with(self.connect_options())
+        pool::lazy(self.connect_options(), self.pulse.clone(), size, Some(query_limit))
+    }
+
+    /// Lets `work` take as long as it needs, but gives up soon after the database falls silent.
+    pub fn unless_down<T>(&self, work: impl Future<Output = T>) -> impl Future<Output = crate::error::Result<T>> {
+        self.pulse.unless_down(work)
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.pulse.is_down()
     }
 
     pub fn connect_options(&self) -> PgConnectOptions {
@@ -98,12 +108,7 @@ pub fn like_literal(text: &str) -> String {
     text.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_")
 }
 
-fn pool_options(size: u32) -> PgPoolOptions {
-    PgPoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).after_release(|connection, _| {
-        // An error here closes the socket, so that a hung connection does not keep its place in the pool.
-        Box::pin(async move {
-            timeout(PATIENCE, connection.ping()).await.map_err(|_| sqlx::Error::PoolTimedOut)??;
-            Ok(true)
-        })
-    })
+async fn connect(options: &PgConnectOptions) -> anyhow::Result<PgConnection> {
+    let advice = "Check that DATABASE_URL names a running PostgreSQL, since connecting failed";
+    timeout(PATIENCE, PgConnection::connect_with(options)).await.context(advice)?.context(advice)
 }

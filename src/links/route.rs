@@ -133,6 +133,12 @@ impl Route {
         })
     }
 
+    /// For how many of `most_seconds` a shared cache may give this link's redirect to everybody.
+    pub fn shareable_for(&self, most_seconds: i64, now: DateTime<Utc>) -> Option<i64> {
+        let seconds = self.expires_at.map_or(most_seconds, |expiry| (expiry - now).num_seconds().min(most_seconds));
+        (seconds > 0 && self.password_hash.is_none() && !self.looks_at_visitor()).then_some(seconds)
+    }
+
     /// What a visit gets once the link has ended.
     pub fn ended(&self, status: Status, visit: &Visit<'_>) -> Outcome<'_> {
         match (status, self.behaviour().expired_url.as_deref()) {

@@ -39,10 +39,7 @@ pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &Parts) -> Optio
     let found = app.lookup.cached(domain.id, parts.uri.path().get(1..)?).filter(|found| !found.wants_preview)?;
     let arrival = Arrival::new(app, parts, Client::behind(peer, &parts.headers, &app.config.trusted_proxies), None);
     match found.route().decide(&arrival.visit(&found), arrival.now) {
-        Outcome::Redirect(redirect) if !redirect.spends => {
-            metrics::counter!("waypost_cache_hits_total").increment(1);
-            Some(send(&arrival, &found, redirect))
-        }
+        Outcome::Redirect(redirect) if !redirect.spends => Some(send(app, &arrival, &found, redirect)),
         _ => None,
     }
 }
@@ -92,7 +89,7 @@ async fn answer(app: &App, client: Client, parts: &Parts, body: Body) -> Result<
         arrival.record(route, None);
     }
     Ok(match outcome {
-        Outcome::Redirect(redirect) => send(&arrival, &found, redirect),
+        Outcome::Redirect(redirect) => send(app, &arrival, &found, redirect),
         Outcome::Card(card) => pages::card(card),
         Outcome::AskForPassword => pages::ask_for_password(arrival.referrer(), false),
         Outcome::AskToContinue => pages::ask_to_continue(arrival.referrer()),
@@ -133,11 +130,18 @@ async fn confirmation(parts: &Parts, body: Body) -> Option<Confirmation> {
     serde_html_form::from_bytes(&form).ok()
 }
 
-fn send(arrival: &Arrival<'_>, found: &Found<'_>, redirect: Redirect<'_>) -> Response {
+fn send(app: &App, arrival: &Arrival<'_>, found: &Found<'_>, redirect: Redirect<'_>) -> Response {
     let Ok(location) = HeaderValue::from_str(&redirect.location) else { return pages::not_found() };
     arrival.record(found.route(), redirect.alternative);
-    let caching =
-        redirect.max_age.and_then(|seconds| HeaderValue::try_from(format!("private, max-age={seconds}")).ok());
+    // A CDN that leaves the query out of its key would pass what one visitor added on to the next.
+    let is_unaltered = matches!(redirect.location, std::borrow::Cow::Borrowed(_)) && redirect.status != 303;
+    let shared = Some(app.config.cdn_seconds).filter(|seconds| *seconds > 0 && is_unaltered);
+    let caching = match (shared.and_then(|seconds| found.route().shareable_for(seconds, arrival.now)), redirect.max_age)
+    {
+        (Some(shared), own) => Some(format!("public, s-maxage={shared}, max-age={}", own.unwrap_or(0))),
+        (None, own) => own.map(|seconds| format!("private, max-age={seconds}")),
+    };
+    let caching = caching.and_then(|caching| HeaderValue::try_from(caching).ok());
     let mut headers = HeaderMap::with_capacity(2);
     headers.insert(header::LOCATION, location);
     headers.insert(header::CACHE_CONTROL, caching.unwrap_or(const { HeaderValue::from_static("private, no-store") }));

@@ -20,6 +20,7 @@ use hyper::body::Incoming;
 use tower::ServiceExt;
 use tower_http::{catch_panic::CatchPanicLayer, timeout::RequestBodyTimeoutLayer};
 
+use super::metrics::Stopwatch;
 use crate::{
     api,
     error::Error,
@@ -54,22 +55,25 @@ impl Routes {
         request: Request<Incoming>,
         peer: Peer,
     ) -> Either<Ready<Response>, BoxFuture<'static, Response>> {
-        let (mut parts, body) = request.into_parts();
+        let (stopwatch, (mut parts, body)) = (Stopwatch::start(), request.into_parts());
         let (domain, path) = (self.app.domains.serving(http::header(&parts.headers, header::HOST)), parts.uri.path());
         // A workspace's own domain serves only its links.
-        let router = if code::is_application_path(path) && (domain.workspace.is_none() || path == "/robots.txt") {
-            &self.application
-        } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
-            return Either::Left(ready(response));
-        } else {
-            &self.visits
-        };
+        let (router, stopwatch) =
+            if code::is_application_path(path) && (domain.workspace.is_none() || path == "/robots.txt") {
+                (&self.application, None)
+            } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
+                stopwatch.stop(true, response.status());
+                return Either::Left(ready(response));
+            } else {
+                (&self.visits, Some(stopwatch))
+            };
         parts.extensions.insert(peer);
         Either::Right(
             router
                 .clone()
                 .oneshot(Request::from_parts(parts, Body::new(body)))
                 .map(|answer| answer.into_response())
+                .inspect(move |answer| stopwatch.into_iter().for_each(|watch| watch.stop(false, answer.status())))
                 .boxed(),
         )
     }

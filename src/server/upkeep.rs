@@ -19,6 +19,7 @@ pub async fn run(app: App) {
     loop {
         app.limits.forget_idle();
         if let Err(cause) = app.db.unless_down(round(&app)).await.flatten() {
+            metrics::counter!("waypost_upkeep_rounds_total", "outcome" => "failed").increment(1);
             tracing::warn!(%cause, "background jobs will be tried again");
         }
         tokio::time::sleep(EVERY).await;
@@ -29,6 +30,7 @@ async fn round(app: &App) -> Result<()> {
     let (db, now) = (&app.db, Utc::now());
     let mut turn = db.begin().await?;
     if !Lock::Upkeep.try_take(&mut turn).await? {
+        metrics::counter!("waypost_upkeep_rounds_total", "outcome" => "left_to_another_node").increment(1);
         return Ok(());
     }
     db.prune_changes().await?;
@@ -41,5 +43,6 @@ async fn round(app: &App) -> Result<()> {
     if let Some(retention) = app.config.click_retention {
         clicks::retention::drop_rows_before(db, now - retention).await?;
     }
+    metrics::counter!("waypost_upkeep_rounds_total", "outcome" => "done").increment(1);
     turn.commit().await
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use chrono::{DateTime, Days, Utc};
 use chrono_tz::Tz;
 use foldhash::HashMap;
-use sqlx::{PgConnection, Postgres, Transaction};
+use sqlx::{PgConnection, PgPool, Postgres, Transaction};
 
 use super::{Query, Stats, period::Period, report};
 use crate::{
@@ -106,12 +106,12 @@ pub(super) async fn collect<S: Sink + Default>(
     Ok(sink)
 }
 
-impl Stats {
-    /// One view of the data, so that a batch or a fold in between is not counted twice or missed.
-    pub(super) async fn snapshot(&self) -> Result<Transaction<'static, Postgres>> {
-        Ok(self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
-    }
+/// One view of the data, so that a batch or a fold in between is not counted twice or missed.
+pub(super) async fn snapshot(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
+    Ok(pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+}
 
+impl Stats {
     /// Each link's clicks on each of the last 30 local days.
     pub async fn sparklines(&self, actor: &Actor, links: &[Link], zone: Tz) -> Result<Vec<Vec<u64>>> {
         let today = Utc::now().with_timezone(&zone).date_naive();
@@ -119,14 +119,21 @@ impl Stats {
         let (starts, during) = (period.bucket_starts(super::Interval::Day)?, period.instants());
         let clicked = links.iter().filter(|link| link.last_click_at >= Some(during.start)).map(|link| link.id);
         let scope = Scope { workspace: actor.workspace, links: Some(clicked.collect()) };
-        let mut summaries: HashMap<LinkId, Summary> =
-            collect(&mut *self.snapshot().await?, &scope, during, &[], Detail::Timeline).await?;
+        let (scope, during) = (&scope, &during);
+        let read = |pool| async move {
+            collect(&mut *snapshot(pool).await?, scope, during.clone(), &[], Detail::Timeline).await
+        };
+        let mut summaries: HashMap<LinkId, Summary> = self.pool.read(read).await?;
         Ok(links.iter().map(|link| report::clicks_by_bucket(summaries.summary(link.id), &starts)).collect())
     }
 
     /// The most recent clicks in the query's range, newest first.
     pub async fn latest(&self, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {
-        let (mut snapshot, mut during) = (self.snapshot().await?, report::bounds(query));
+        self.pool.read(|pool| Self::latest_from(pool, scope, query, count)).await
+    }
+
+    async fn latest_from(pool: &PgPool, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {
+        let (mut snapshot, mut during) = (snapshot(pool).await?, report::bounds(query));
         // The timeline tells how far back to look. With filters that is a guess, so it widens until it is enough.
         let summary: Summary = collect(&mut snapshot, scope, during.clone(), &[], Detail::Timeline).await?;
         let mut timeline: Vec<_> = summary.timeline.iter().filter(|(_, counts)| counts.clicks > 0).collect();

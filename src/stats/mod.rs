@@ -20,7 +20,7 @@ pub use self::{
 use crate::{
     accounts::Actor,
     clicks,
-    db::LinkId,
+    db::{LinkId, ReadPool},
     error::Result,
     links::{self, Catalog},
 };
@@ -32,15 +32,20 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 #[derive(Clone)]
 pub struct Stats {
     catalog: Arc<Catalog>,
-    pool: PgPool,
+    pool: ReadPool,
     /// Downloads last as long as their reader takes, so they have no time limit and fewer connections.
     downloads: PgPool,
 }
 
 impl Stats {
     pub fn new(catalog: Arc<Catalog>) -> Self {
-        let pool = catalog.db.separate_pool(CONNECTIONS, TIME_LIMIT);
+        let pool = ReadPool::new(&catalog.db, CONNECTIONS, TIME_LIMIT);
         Self { pool, downloads: catalog.db.separate_pool(2, Duration::ZERO), catalog }
+    }
+
+    /// The primary's, then the replica's if there is one.
+    pub fn pools(&self) -> impl Iterator<Item = &PgPool> {
+        self.pool.pools()
     }
 
     /// Forgets every click of the link so far.

@@ -77,7 +77,11 @@ impl Report {
 impl Stats {
     /// Each list names at most `most_rows` values.
     pub async fn report(&self, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
-        let (mut snapshot, during, zone) = (self.snapshot().await?, bounds(query), query.zone);
+        self.pool.read(|pool| self.report_from(pool, scope, query, most_rows)).await
+    }
+
+    async fn report_from(&self, pool: &sqlx::PgPool, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
+        let (mut snapshot, during, zone) = (super::gather::snapshot(pool).await?, bounds(query), query.zone);
         let summary: Summary =
             collect(&mut snapshot, scope, during.clone(), &query.filters, Detail::Breakdowns).await?;
         let period = period_of(query, &summary);

@@ -139,6 +139,11 @@ pub fn program(name: &str) -> PathBuf {
     programs(None).map_or_else(|_| name.into(), |folder| folder.join(name))
 }
 
+/// Of this major version if it is installed, since a newer `pg_restore` writes SQL that an older server refuses.
+pub fn program_for(version: u32, name: &str) -> PathBuf {
+    programs(Some(version)).map_or_else(|_| program(name), |folder| folder.join(name))
+}
+
 /// The folder of the wanted major version, or else of the newest.
 fn programs(wanted: Option<u32>) -> anyhow::Result<PathBuf> {
     let on_path = env::var_os("PATH").map(|path| env::split_paths(&path).collect::<Vec<_>>()).unwrap_or_default();
@@ -146,8 +151,10 @@ fn programs(wanted: Option<u32>) -> anyhow::Result<PathBuf> {
     let versioned =
         ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"].into_iter().flat_map(fs::read_dir);
     let folders = on_path.into_iter().chain(versioned.flatten().flatten().map(|entry| entry.path().join("bin")));
-    let installed =
-        folders.filter(|folder| folder.join("initdb").exists()).filter_map(|folder| Some((version(&folder)?, folder)));
+    // A folder on the PATH may hold links to only some of the programs.
+    let installed = folders
+        .filter_map(|folder| Some(folder.join("initdb").canonicalize().ok()?.parent()?.to_owned()))
+        .filter_map(|folder| Some((version(&folder)?, folder)));
     let fitting =
         installed.filter(|(version, _)| wanted.map_or(*version >= OLDEST_VERSION, |wanted| *version == wanted));
     fitting.max().map(|(_, folder)| folder).with_context(|| match wanted {

@@ -13,12 +13,13 @@ use std::{
 };
 
 use anyhow::{bail, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::{Connection, PgConnection, postgres::PgConnectOptions};
 use tokio::time::sleep;
 
 use self::cluster::Cluster;
 pub use self::{
-    cluster::program,
+    cluster::{program, program_for},
     keeper::{COMMAND as KEEPER_COMMAND, run as keep},
 };
 
@@ -61,6 +62,11 @@ impl Managed {
     pub fn connect_options(&self) -> PgConnectOptions {
         let options = PgConnectOptions::new_without_pgpass().socket(&self.cluster.socket_dir).port(cluster::PORT);
         options.username(cluster::ROLE).database("postgres").ssl_mode(sqlx::postgres::PgSslMode::Disable)
+    }
+
+    pub fn url(&self) -> String {
+        let host = percent_encode(self.cluster.socket_dir.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+        format!("postgres:///postgres?user={}&host={host}&port={}", cluster::ROLE, cluster::PORT)
     }
 
     /// Starts a keeper if there is none.

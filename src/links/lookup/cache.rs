@@ -10,7 +10,7 @@ use super::{Entries, Entry};
 use crate::{
     db::{Batch, Batcher, Db, OwnConnection},
     error::Result,
-    links::{code::Key, store},
+    links::code::Key,
 };
 
 /// What moka and the allocator spend on an entry besides its content.
@@ -79,18 +79,9 @@ impl Batch for Loader {
         let wanted: Vec<&Key> = known.iter().filter(|(_, entries)| entries.is_none()).map(|(key, _)| *key).collect();
         if !wanted.is_empty() {
             *self.cache.unchanged.lock() = wanted.iter().copied().cloned().collect();
-            let read = self.connection.read(|connection| {
-                let (domains, keys) = wanted.iter().map(|(domain, key)| (domain.0, key.clone())).unzip();
-                Box::pin(store::routes::on_keys(connection, domains, keys))
-            });
-            let mut found: Vec<Vec<Entry>> = wanted.iter().map(|_| Vec::new()).collect();
-            for (index, entry) in read.await? {
-                found[index].push(entry);
-            }
+            let found = super::read(&mut self.connection, &wanted).await?;
             let mut unchanged = self.cache.unchanged.lock();
-            for (key, mut entries) in wanted.into_iter().zip(found).filter(|(_, entries)| !entries.is_empty()) {
-                entries.sort_by_key(|entry| entry.route.link);
-                let entries = Entries::from(entries);
+            for (key, entries) in wanted.into_iter().zip(found).filter(|(_, entries)| !entries.is_empty()) {
                 if let Some(key) = unchanged.take(key) {
                     self.cache.entries.insert(key, entries.clone());
                 }

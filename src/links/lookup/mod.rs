@@ -2,19 +2,21 @@
 
 mod cache;
 mod filter;
+mod standby;
+mod warm;
 
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
 
-use self::{cache::Cache, filter::Filter};
+use self::{cache::Cache, filter::Filter, standby::Standby};
 use super::{
     Route,
     code::{self, Key},
-    forward,
+    forward, store,
 };
 use crate::{
-    db::{Batcher, Change, Db, DomainId},
+    db::{Batcher, Change, Db, DomainId, OwnConnection},
     error::Result,
 };
 
@@ -48,12 +50,19 @@ pub struct Lookup {
     cache: Arc<Cache>,
     filter: Arc<Filter>,
     misses: Batcher<Key, Entries>,
+    standby: Option<Standby>,
 }
 
 impl Lookup {
     pub fn new(db: Db, cache_bytes: u64) -> Self {
         let cache = Arc::new(Cache::new(cache_bytes));
-        Self { misses: cache.spawn_loader(&db), filter: Filter::spawn(db.clone()), cache, db }
+        Self {
+            misses: cache.spawn_loader(&db),
+            filter: Filter::spawn(db.clone()),
+            standby: Standby::of(&db),
+            cache,
+            db,
+        }
     }
 
     pub fn apply(&self, change: &Change) {
@@ -92,7 +101,13 @@ impl Lookup {
             self.db.catch_up().await?;
             self.search(domain, path).await
         };
-        self.db.unless_down(search).await?
+        let Some(standby) = &self.standby else { return self.db.unless_down(search).await? };
+        if !self.db.is_down()
+            && let Ok(Ok(found)) = self.db.unless_down(search).await
+        {
+            return Ok(found);
+        }
+        standby.find(domain, path).await.map(Some)
     }
 
     async fn search<'p>(&self, domain: DomainId, path: &'p str) -> Result<Option<Found<'p>>> {
@@ -107,6 +122,20 @@ impl Lookup {
         }
         Ok(None)
     }
+}
+
+/// The addresses on each of these keys, in one query.
+async fn read(connection: &mut OwnConnection, wanted: &[&Key]) -> Result<Vec<Entries>> {
+    let read = connection.read(|connection| {
+        let (domains, keys) = wanted.iter().map(|(domain, key)| (domain.0, key.clone())).unzip();
+        Box::pin(store::routes::on_keys(connection, domains, keys))
+    });
+    let mut found: Vec<Vec<Entry>> = wanted.iter().map(|_| Vec::new()).collect();
+    for (index, entry) in read.await? {
+        found[index].push(entry);
+    }
+    found.iter_mut().for_each(|entries| entries.sort_by_key(|entry| entry.route.link));
+    Ok(found.into_iter().map(Entries::from).collect())
 }
 
 /// One reading of a path: a code, and perhaps a path to forward.

@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod blocklist;
+pub mod busiest;
 pub mod history;
 pub mod holds;
 pub mod idempotency;

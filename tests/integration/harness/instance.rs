@@ -1,7 +1,7 @@
 use std::{
     collections::BTreeMap,
     io::Write,
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Output, Stdio},
 };
 
@@ -12,11 +12,16 @@ use tempfile::TempDir;
 pub struct Instance {
     folder: TempDir,
     settings: BTreeMap<String, String>,
+    log: Option<PathBuf>,
 }
 
 impl Instance {
     pub fn managed() -> Self {
-        let instance = Self { folder: tempfile::tempdir().unwrap(), settings: BTreeMap::new() };
+        Self::managed_in(&std::env::temp_dir())
+    }
+
+    pub fn managed_in(parent: &Path) -> Self {
+        let instance = Self { folder: tempfile::tempdir_in(parent).unwrap(), settings: BTreeMap::new(), log: None };
         instance.with(&[
             ("WAYPOST_LISTEN", "127.0.0.1:0"),
             ("WAYPOST_PUBLIC_URL", "https://s.example"),
@@ -38,6 +43,15 @@ impl Instance {
         self
     }
 
+    pub fn setting(&self, name: &str) -> &str {
+        &self.settings[name]
+    }
+
+    /// The server's standard error goes there.
+    pub fn logging_to(self, log: &Path) -> Self {
+        Self { log: Some(log.into()), ..self }
+    }
+
     pub fn sibling(&self) -> Self {
         Self { settings: self.settings.clone(), ..Self::managed() }
     }
@@ -56,7 +70,8 @@ impl Instance {
     }
 
     pub fn pool(&self) -> PgPool {
-        PgPoolOptions::new().max_connections(3).connect_lazy(&self.database_url()).unwrap()
+        let options = waypost::db::parse_url(&self.database_url(), "DATABASE_URL").unwrap();
+        PgPoolOptions::new().max_connections(3).connect_lazy_with(options)
     }
 
     pub async fn execute(&self, sql: &str) {
@@ -75,6 +90,9 @@ impl Instance {
         let mut command = Command::new(env!("CARGO_BIN_EXE_waypost"));
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         command.env("WAYPOST_DATA_DIR", self.data_dir()).envs(&self.settings).args(arguments);
+        if let Some(log) = &self.log {
+            command.stderr(std::fs::File::options().create(true).append(true).open(log).unwrap());
+        }
         command
     }
 

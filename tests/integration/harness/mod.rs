@@ -180,6 +180,11 @@ pub fn pluck(list: &Value, field: &str) -> Vec<String> {
         .collect()
 }
 
+/// Says so even though the output of a test that passes is captured.
+pub fn skipped(what: &str) {
+    _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped {what}\n").as_bytes());
+}
+
 /// A file of the public test data, which is not part of the project.
 pub fn test_data(path: &str) -> Option<PathBuf> {
     let folder = std::env::var_os("WAYPOST_TEST_DATA");

@@ -1,0 +1,94 @@
+//! Whether a database is answering, judged by a poll that asks it several times a second.
+//!
+//! A deadline on each query would have to be as long as the slowest one. This tells slow work from a dead database.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::time::{Instant, sleep_until};
+
+use crate::error::{Error, Result};
+
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// A database that answers no poll for this long counts as down.
+pub(super) const SILENCE: Duration = Duration::from_millis(1800);
+/// Work that begins during an outage waits for one more poll, in case the outage has just ended.
+const GRACE: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub(super) struct Pulse(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// None while nothing polls, as in a command.
+    last_answer: Option<Instant>,
+    last_poll_failed: bool,
+    renewed_at: Option<Instant>,
+}
+
+impl Pulse {
+    pub fn answered(&self) {
+        if self.is_down() {
+            self.renew_connections();
+        }
+        let mut state = self.0.lock();
+        (state.last_answer, state.last_poll_failed) = (Some(Instant::now()), false);
+    }
+
+    pub fn failed(&self) {
+        self.0.lock().last_poll_failed = true;
+    }
+
+    pub fn silent_for(&self) -> Duration {
+        self.0.lock().last_answer.map(|answer| answer.elapsed()).unwrap_or_default()
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.silent_for() > SILENCE || self.0.lock().last_poll_failed
+    }
+
+    /// Retires the connections that are open now. They may lead to a machine that will never answer again.
+    pub fn renew_connections(&self) {
+        self.0.lock().renewed_at = Some(Instant::now());
+    }
+
+    pub fn trusts_connection_aged(&self, age: Duration) -> bool {
+        self.0.lock().renewed_at.is_none_or(|renewal| age < renewal.elapsed())
+    }
+
+    pub async fn unless_down<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        let silence = async {
+            let began = Instant::now();
+            loop {
+                let Some(last_answer) = self.0.lock().last_answer else { return std::future::pending().await };
+                match deadline(began, last_answer) {
+                    passed if passed <= Instant::now() => return,
+                    deadline => sleep_until(deadline).await,
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            () = silence => Err(Error::unavailable()),
+        }
+    }
+}
+
+fn deadline(began: Instant, last_answer: Instant) -> Instant {
+    (last_answer + SILENCE).max(began + GRACE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_waits_less_than_two_seconds_for_a_silent_database() {
+        let last_answer = Instant::now();
+        for began in [0, 1, 200, 1799, 1800, 60_000].map(|later| last_answer + Duration::from_millis(later)) {
+            let waited = deadline(began, last_answer) - began;
+            assert!(POLL_INTERVAL < waited && waited < Duration::from_secs(2));
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Several nodes on one database, and the databases that they can grow onto.
+
+mod replica;
+mod sharing;

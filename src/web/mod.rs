@@ -30,6 +30,8 @@ use crate::{
 const MOST_FORM_BYTES: usize = 1 << 20;
 
 pub fn router(app: &App) -> Router<App> {
+    // leptos_axum does this only when it is asked to generate routes. It fails only if it was done before.
+    _ = any_spawner::Executor::init_tokio();
     Router::new()
         .merge(account::routes())
         .merge(links::routes())

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import redirects
 import reports
+import transfer
 
 
 def main() -> None:
-    known = [*redirects.WORKLOADS, "statistics"]
+    known = [*redirects.WORKLOADS, "statistics", "transfer"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(known)}; by default, all")
     parser.add_argument("--waypost", required=True, help=argparse.SUPPRESS)
@@ -36,6 +37,9 @@ def main() -> None:
         if "statistics" in wanted:
             with ExitStack() as stack:
                 reports.run(options, stack, folder)
+        if "transfer" in wanted:
+            with ExitStack() as stack:
+                transfer.run(options, stack, folder)
 
 
 if __name__ == "__main__":

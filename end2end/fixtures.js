@@ -1,13 +1,9 @@
 // Each test gets a real server with a database of its own, and fails if the browser's console is not clean.
-import { execFileSync, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { once } from "node:events";
-import { tmpdir } from "node:os";
-import { createInterface } from "node:readline";
 import AxeBuilder from "@axe-core/playwright";
 import { test as base, expect } from "@playwright/test";
+import { startServer } from "./server.js";
 
 export { expect };
 export const EMAIL = "owner@example.com";
@@ -47,19 +43,9 @@ export const test = base.extend({
   settings: [{}, { option: true }],
 
   server: async ({ settings }, use) => {
-    const [scratch, name] = [process.env.SCRATCH_DATABASE_URL, `browser_${randomUUID().replaceAll("-", "")}`];
-    execFileSync("psql", ["-qX", scratch, "-c", `CREATE DATABASE ${name}`]);
-    const folder = mkdtempSync(`${tmpdir()}/waypost-`);
-    const env = { DATABASE_URL: scratch.replace(/[^/]*$/, name), WAYPOST_DATA_DIR: folder, WAYPOST_LISTEN: "127.0.0.1:0", ...settings };
-    const child = spawn(process.env.WAYPOST, { env, stdio: ["ignore", "pipe", "inherit"] });
-    const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-    const lastWord = async () => (await lines.next()).value.split(" ").pop();
-    const run = (words, input) => execFileSync(process.env.WAYPOST, words, { env, input, encoding: "utf8", stdio: "pipe" }).trim();
-    const sql = (query) => execFileSync("psql", ["-qAtX", env.DATABASE_URL, "-c", query], { encoding: "utf8" }).trim();
-    await use({ url: await lastWord(), setUpLink: await lastWord(), run, sql });
-    child.kill("SIGKILL");
-    await once(child, "exit");
-    rmSync(folder, { recursive: true });
+    const server = await startServer(settings);
+    await use(server);
+    await server.stop();
   },
 
   baseURL: ({ server }, use) => use(server.url),

@@ -6,6 +6,7 @@ pub mod accounts;
 mod api;
 pub mod cli;
 pub mod clicks;
+mod compat;
 pub mod config;
 pub mod db;
 pub mod error;
@@ -19,5 +20,6 @@ pub mod stats;
 #[cfg(test)]
 mod testing;
 mod text;
+mod transfer;
 pub mod visitors;
 mod web;

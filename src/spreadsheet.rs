@@ -38,6 +38,11 @@ fn guarded(cell: &str) -> Cow<'_, str> {
     if needs_guard(cell) { format!("'{cell}").into() } else { cell.into() }
 }
 
+/// The cell as it was before [`guarded`].
+pub fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
+}
+
 fn needs_guard(cell: &str) -> bool {
     cell.trim_start_matches(['\'', ' ']).starts_with(['=', '+', '-', '@', '\t', '\r', '＝', '＋', '－', '＠'])
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use argon2::{
-    Argon2,
+    Argon2, Params,
     password_hash::{PasswordHasher, PasswordVerifier, phc::PasswordHash},
 };
 use tokio::sync::Semaphore;
@@ -42,6 +42,16 @@ pub async fn verify(password: &str, hash: Option<&str>) -> Result<bool> {
         Ok(Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
     })
     .await
+}
+
+/// A hash from a file must cost what ours cost, or checking a guess could take all memory.
+pub fn check_hash(hash: &str) -> Result<()> {
+    let costs = |params: &Params| (params.m_cost(), params.t_cost(), params.p_cost());
+    let parsed = PasswordHash::new(hash).ok().filter(|hash| hash.algorithm == argon2::ARGON2ID_IDENT);
+    match parsed.and_then(|hash| Params::try_from(&hash).ok()) {
+        Some(params) if costs(&params) == costs(&Params::DEFAULT) => Ok(()),
+        _ => Err(Error::invalid("password_hash", "This is not a password hash from a Waypost export.")),
+    }
 }
 
 /// Keyboards differ in whether `é` is one code point or two.

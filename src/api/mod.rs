@@ -1,5 +1,6 @@
 //! The JSON API. Each route is registered together with its entry in the OpenAPI document.
 
+mod export;
 mod extract;
 mod health;
 mod history;
@@ -52,6 +53,7 @@ pub fn router(app: &App) -> Router<App> {
         // The fixed path would otherwise hide a link whose code is `bulk`.
         .route("/api/links/bulk", get(links::read).patch(links::edit).delete(links::delete))
         .routes(routes!(links::restore))
+        .routes(routes!(export::links))
         .routes(routes!(history::list))
         .routes(routes!(history::revert))
         .routes(routes!(stats::of_link, stats::reset))

@@ -4,6 +4,7 @@ mod blocklist;
 mod database;
 mod keys;
 mod sample;
+mod transfer;
 mod users;
 
 use std::{io::IsTerminal, process::ExitCode, sync::Arc};
@@ -43,6 +44,10 @@ enum Command {
     Blocklist(blocklist::Command),
     #[command(flatten)]
     Database(database::Command),
+    /// Import links, or a YOURLS click log, from a file
+    Import(transfer::Import),
+    /// Write all of a user's links to standard output
+    Export(transfer::Export),
     /// Fill an empty instance with generated links and clicks, to look at
     Sample(sample::Command),
     /// Print completions for a shell
@@ -96,6 +101,8 @@ fn run(command: Command, config: Config) -> anyhow::Result<()> {
         Command::Key(command) => block_on(command.run(&config)),
         Command::Blocklist(command) => block_on(command.run(&config)),
         Command::Database(command) => block_on(command.run(&config)),
+        Command::Import(command) => block_on(command.run(&config)),
+        Command::Export(command) => block_on(command.run(&config)),
         Command::Sample(command) => block_on(command.run(&config)),
         Command::Completions { shell } => {
             clap_complete::generate(shell, &mut Arguments::command(), "waypost", &mut std::io::stdout());

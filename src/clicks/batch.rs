@@ -14,7 +14,7 @@ use super::{
     summary::Summary,
 };
 use crate::{
-    db::{Db, LinkId, WorkspaceId},
+    db::{Db, LinkId, Transaction, WorkspaceId},
     error::{Error, Result},
 };
 
@@ -63,14 +63,24 @@ impl Batch {
 
     /// Returns how many clicks it stored, which is none if this id was stored before.
     pub async fn store(self, db: &Db, id: BatchId) -> Result<usize> {
-        for month in &self.months {
-            store::log::ensure_partition(db.pool(), *month).await?;
-        }
+        self.ensure_partitions(db).await?;
         let mut transaction = db.begin().await?;
         store::log::lock_for_adding(&mut transaction).await?;
         if !store::log::advance(&mut transaction, id).await? {
             return Ok(0);
         }
+        self.store_in(transaction).await
+    }
+
+    pub(super) async fn ensure_partitions(&self, db: &Db) -> Result<()> {
+        for month in &self.months {
+            store::log::ensure_partition(db.pool(), *month).await?;
+        }
+        Ok(())
+    }
+
+    /// Commits the transaction, which holds the lock for adding.
+    pub(super) async fn store_in(self, mut transaction: Transaction) -> Result<usize> {
         let count = self.increases.iter().map(|increase| increase.clicks + increase.bots).sum::<i64>();
         let busy = store::totals::add(&mut transaction, &self.increases).await?;
         // Before the copy, so that this batch's rows are not summarised twice.

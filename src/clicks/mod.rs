@@ -6,6 +6,7 @@ pub mod distribute;
 mod enrich;
 pub mod erase;
 mod fold;
+pub mod past;
 mod pipeline;
 mod queue;
 pub mod retention;

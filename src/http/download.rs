@@ -7,7 +7,12 @@ use axum::{
 };
 use futures_util::Stream;
 
-use crate::error::Result;
+use super::App;
+use crate::{
+    accounts::Actor,
+    error::Result,
+    transfer::export::{self, Format},
+};
 
 pub struct Download {
     pub file_name: String,
@@ -17,6 +22,16 @@ pub struct Download {
 impl Download {
     pub fn csv(name: &str) -> Self {
         Self { file_name: format!("{name}.csv"), media_type: "text/csv; charset=utf-8" }
+    }
+
+    /// All links of the actor's workspace.
+    pub fn links(app: &App, actor: Actor, format: Format) -> Result<Response> {
+        let name = format!("waypost-links-{}", chrono::Utc::now().date_naive());
+        let download = match format {
+            Format::Csv => Self::csv(&name),
+            Format::Json => Self { file_name: format!("{name}.json"), media_type: "application/json" },
+        };
+        Ok(download.stream(export::links(app.catalog.clone(), actor, format)?))
     }
 
     pub fn whole(self, content: impl Into<Body>) -> Response {

@@ -14,7 +14,7 @@ use axum::http::{HeaderMap, header::AsHeaderName};
 pub use self::{
     client::{Client, Peer},
     download::Download,
-    guard::guard,
+    guard::{authenticate, guard},
     input::{Body, Form, InPath, Query, parse_form, parse_json},
     limits::Limits,
     problem::Problem,

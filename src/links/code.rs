@@ -89,12 +89,21 @@ fn fault_in_alias(alias: &str) -> Option<String> {
         "A . or / can stand only inside an alias, between other characters.".to_owned()
     } else if alias.split('/').count() > MOST_PARTS {
         format!("An alias can have at most {MOST_PARTS} parts between slashes.")
-    } else if RESERVED.contains(&key(alias).as_str()) || is_application_path(&format!("/{}", key(alias))) {
+    } else if is_reserved(&key(alias)) || is_application_path(&format!("/{}", key(alias))) {
         format!("“{alias}” is reserved. Choose another alias.")
     } else {
         return None;
     };
     Some(reason)
+}
+
+pub fn is_reserved(key: &str) -> bool {
+    RESERVED.contains(&key)
+}
+
+/// Whether two spellings are one code, however their accents are composed.
+pub fn same(code: &str, spelling: &str) -> bool {
+    code == spelling || (!code.is_ascii() && code.nfc().eq(spelling.nfc()))
 }
 
 /// The paths that Waypost keeps for itself. It will never take another.
@@ -137,10 +146,7 @@ pub fn in_path(code: &str) -> Cow<'_, str> {
 pub fn meant<'a, T>(spelling: &str, on_key: &'a [T], address: impl Fn(&T) -> (&str, bool)) -> Option<&'a T> {
     let mut spelling = spelling;
     loop {
-        let is_exact = |item: &&T| {
-            let code = address(item).0;
-            code == spelling || (!code.is_ascii() && code.nfc().eq(spelling.nfc()))
-        };
+        let is_exact = |item: &&T| same(address(item).0, spelling);
         // Folding a generated code would make it 45 times easier to guess.
         let is_alias_in_other_case = |item: &&T| matches!(address(item), (code, false) if fold(code) == fold(spelling));
         if let Some(item) = on_key.iter().find(is_exact).or_else(|| on_key.iter().find(is_alias_in_other_case)) {

@@ -34,18 +34,21 @@ pub fn pairs(query: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
     query.split('&').filter_map(|pair| Some((url::form_urlencoded::parse(pair.as_bytes()).next()?.0, pair)))
 }
 
+/// Whether a link to this destination forwards the query unless its owner decides.
+pub fn forwards_query(destination: &str) -> bool {
+    destination.starts_with("http") && pairs(Parts::of(destination).query).all(|(name, _)| name.starts_with("utm_"))
+}
+
 /// Adds the visit's parameters. The owner's win. Unless told, a destination that may be signed is left alone.
 pub fn query<'a>(destination: Cow<'a, str>, visited: &str, wanted: Option<bool>) -> Cow<'a, str> {
     if visited.is_empty() || visited == QR_MARKER {
         return destination;
     }
-    let parts = Parts::of(&destination);
-    let owners: Vec<_> = pairs(parts.query).map(|(name, _)| name).collect();
-    if !wanted.unwrap_or_else(|| destination.starts_with("http") && owners.iter().all(|name| name.starts_with("utm_")))
-    {
+    if !wanted.unwrap_or_else(|| forwards_query(&destination)) {
         return destination;
     }
-    let owners: foldhash::HashSet<_> = owners.into_iter().collect();
+    let parts = Parts::of(&destination);
+    let owners: foldhash::HashSet<_> = pairs(parts.query).map(|(name, _)| name).collect();
     let added = pairs(visited).filter(|(name, pair)| *pair != QR_MARKER && !owners.contains(name));
     let added: Vec<Cow<'_, str>> = added.map(|(_, pair)| utf8_percent_encode(pair, UNSAFE).into()).collect();
     if added.is_empty() {

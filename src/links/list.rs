@@ -105,7 +105,7 @@ pub async fn list(catalog: &Catalog, actor: &Actor, listing: &Listing) -> Result
 }
 
 /// A pasted short link finds its link, and a pasted destination the links to it.
-fn terms(catalog: &Catalog, search: &str) -> Vec<String> {
+pub(super) fn terms(catalog: &Catalog, search: &str) -> Vec<String> {
     let own_host = format!("{}/", catalog.domains.name(DomainId::DEFAULT));
     let term = |word: &str| {
         let word = if word.contains("://") { &super::readable(word) } else { word };

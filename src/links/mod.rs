@@ -1,17 +1,20 @@
 //! Links: their codes, destinations and settings, and what a visit to one gets.
 
 pub mod blocklist;
+pub mod browse;
 mod campaign;
 pub mod code;
 mod create;
 mod destination;
 mod domain_redirects;
 mod edit;
+pub mod export;
 mod fields;
 mod forward;
 pub mod history;
 pub mod hold;
 mod idempotency;
+pub mod import;
 mod link;
 mod list;
 mod lookup;
@@ -34,6 +37,7 @@ pub use self::{
     domain_redirects::{domain_redirect, set_domain_redirects},
     edit::{delete, edit, edit_tags, expire_now, restore},
     fields::Fields,
+    forward::forwards_query,
     idempotency::Idempotency,
     link::{Link, Status},
     list::{Listing, Page, Sort, codes_of, find, find_by_id, find_many, list},
@@ -45,7 +49,7 @@ pub use self::{
 use crate::{
     accounts::Domains,
     config::Config,
-    db::{Batcher, Db},
+    db::{Batcher, Db, DomainId},
     error::Result,
 };
 
@@ -70,7 +74,11 @@ impl Catalog {
     }
 
     pub fn short_url(&self, link: &Link) -> String {
-        let (scheme, host) = (self.domains.public_url().scheme(), self.domains.name(link.domain));
-        format!("{scheme}://{host}/{}", code::in_path(&link.code))
+        self.short_url_of(link.domain, &link.code)
+    }
+
+    pub fn short_url_of(&self, domain: DomainId, code: &str) -> String {
+        let (scheme, host) = (self.domains.public_url().scheme(), self.domains.name(domain));
+        format!("{scheme}://{host}/{}", code::in_path(code))
     }
 }

@@ -22,7 +22,7 @@ use tower_http::{catch_panic::CatchPanicLayer, timeout::RequestBodyTimeoutLayer}
 
 use super::metrics::Stopwatch;
 use crate::{
-    api,
+    api, compat,
     error::Error,
     http::{self, App, Peer},
     links::code,
@@ -41,6 +41,7 @@ impl Routes {
     pub fn new(app: App) -> Self {
         let application = Router::new()
             .merge(api::router(&app))
+            .merge(compat::router(&app))
             .merge(web::router(&app))
             .route("/robots.txt", get("User-agent: *\nDisallow: /app/\nDisallow: /api/\n"))
             .fallback(StatusCode::NOT_FOUND)
@@ -57,16 +58,17 @@ impl Routes {
     ) -> Either<Ready<Response>, BoxFuture<'static, Response>> {
         let (stopwatch, (mut parts, body)) = (Stopwatch::start(), request.into_parts());
         let (domain, path) = (self.app.domains.serving(http::header(&parts.headers, header::HOST)), parts.uri.path());
-        // A workspace's own domain serves only its links.
-        let (router, stopwatch) =
-            if code::is_application_path(path) && (domain.workspace.is_none() || path == "/robots.txt") {
-                (&self.application, None)
-            } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
-                stopwatch.stop(true, response.status());
-                return Either::Left(ready(response));
-            } else {
-                (&self.visits, Some(stopwatch))
-            };
+        // A workspace's own domain serves only its links, and the clients of the shortener that it came from.
+        let (router, stopwatch) = if code::is_application_path(path)
+            && (domain.workspace.is_none() || path == "/robots.txt" || compat::owns(path))
+        {
+            (&self.application, None)
+        } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
+            stopwatch.stop(true, response.status());
+            return Either::Left(ready(response));
+        } else {
+            (&self.visits, Some(stopwatch))
+        };
         parts.extensions.insert(peer);
         Either::Right(
             router

@@ -35,6 +35,7 @@ async fn round(app: &App) -> Result<()> {
     }
     db.prune_changes().await?;
     attempts::prune(db).await?;
+    crate::transfer::uploads::prune(db).await?;
     sign_in::sessions::prune(db).await?;
     links::purge::old_idempotency_keys(db).await?;
     if let Some(grace) = app.config.purge_after {

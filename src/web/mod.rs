@@ -10,6 +10,7 @@ mod security;
 mod session;
 mod stats;
 mod tags;
+mod transfer;
 mod typed;
 mod ui;
 
@@ -37,6 +38,7 @@ pub fn router(app: &App) -> Router<App> {
         .merge(links::routes())
         .merge(stats::routes())
         .merge(tags::routes())
+        .merge(transfer::routes())
         .route("/app/{*unknown}", any(async || Error::not_found("page")))
         .layer(DefaultBodyLimit::max(MOST_FORM_BYTES))
         .layer(from_fn_with_state(app.clone(), security::refuse_other_sites))

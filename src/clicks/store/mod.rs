@@ -2,5 +2,6 @@
 
 pub mod copy;
 pub mod log;
+pub mod past;
 pub mod rollups;
 pub mod totals;

@@ -111,7 +111,7 @@ pub async fn unrolled_during(connection: &mut PgConnection, range: &Range<DateTi
 
 pub async fn reset(connection: &mut PgConnection, link: LinkId) -> Result<()> {
     let query = sqlx::query!(
-        "UPDATE link_totals SET clicks = 0, bots = 0, last_click_at = NULL, ranked_clicks = 0,
+        "UPDATE link_totals SET clicks = 0, imported_clicks = 0, bots = 0, last_click_at = NULL, ranked_clicks = 0,
              ranked_last_click = 'epoch', rolled_up = false
          WHERE link_id = $1",
         link.0,

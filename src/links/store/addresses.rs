@@ -32,7 +32,7 @@ pub async fn claim(connection: &mut PgConnection, claims: &[Claim]) -> Result<Ve
 }
 
 /// `docs/intro` would take visits from another workspace's `docs`, which may forward paths.
-async fn below_foreign_links(connection: &mut PgConnection, claims: &[Claim]) -> Result<HashSet<LinkId>> {
+pub async fn below_foreign_links(connection: &mut PgConnection, claims: &[Claim]) -> Result<HashSet<LinkId>> {
     let parents: Vec<(Key, &Claim)> =
         claims.iter().flat_map(|claim| claim.address.parent_keys().map(move |key| (key, claim))).collect();
     if parents.is_empty() {

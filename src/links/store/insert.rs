@@ -21,17 +21,21 @@ pub async fn next_ids(connection: &mut PgConnection, count: usize) -> Result<Vec
 pub async fn links(connection: &mut PgConnection, links: &[(&Link, UserId)]) -> Result<()> {
     let query = sqlx::query!(
         "WITH totals AS (
-             INSERT INTO link_totals (link_id, workspace_id) SELECT * FROM unnest($1::bigint[], $2::bigint[])
+             INSERT INTO link_totals (link_id, workspace_id, clicks, bots, last_click_at,
+                                      imported_clicks, ranked_clicks, ranked_last_click)
+             SELECT *, clicks, clicks, coalesce(last_click, 'epoch')
+             FROM unnest($1::bigint[], $2::bigint[], $18::bigint[], $19::bigint[], $20::timestamptz[])
+                 new (id, workspace, clicks, bots, last_click)
          )
          INSERT INTO links (id, workspace_id, created_by, created_at, starts_at, expires_at, max_clicks, domain_id,
-                            enabled, code, url, title, password_hash, behaviour, search, tags)
+                            enabled, code, url, title, password_hash, behaviour, search, tags, uses)
          SELECT id, workspace, creator, created, starts, expires, max_clicks, domain,
-                enabled, code, url, title, password_hash, behaviour, search, string_to_array(tags, ',')
+                enabled, code, url, title, password_hash, behaviour, search, string_to_array(tags, ','), uses
          FROM unnest($1, $2, $3::bigint[], $4::timestamptz[], $5::timestamptz[], $6::timestamptz[], $7::bigint[],
                      $8::int[], $9::bool[], $10::text[], $11::text[], $12::text[], $13::text[], $14::jsonb[],
-                     $15::text[], $16::text[])
+                     $15::text[], $16::text[], $17::bigint[])
              new (id, workspace, creator, created, starts, expires, max_clicks, domain,
-                  enabled, code, url, title, password_hash, behaviour, search, tags)",
+                  enabled, code, url, title, password_hash, behaviour, search, tags, uses)",
         &column(links, |(link, _)| link.id.0),
         &column(links, |(link, _)| link.workspace.0),
         &column(links, |(_, creator)| creator.0),
@@ -48,6 +52,10 @@ pub async fn links(connection: &mut PgConnection, links: &[(&Link, UserId)]) -> 
         column(links, |(link, _)| behaviour(link)) as _,
         &column(links, |(link, _)| link.search_text()),
         &column(links, |(link, _)| link.settings.tags.join(",")),
+        &column(links, |(link, _)| link.uses),
+        &column(links, |(link, _)| link.clicks),
+        &column(links, |(link, _)| link.bots),
+        column(links, |(link, _)| link.last_click_at) as _,
     );
     query.execute(connection).await?;
     Ok(())

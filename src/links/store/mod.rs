@@ -2,10 +2,13 @@
 
 pub mod addresses;
 pub mod blocklist;
+pub mod browse;
 pub mod busiest;
+pub mod export;
 pub mod history;
 pub mod holds;
 pub mod idempotency;
+pub mod import;
 pub mod insert;
 pub mod page;
 pub mod purge;

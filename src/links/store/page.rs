@@ -81,12 +81,7 @@ fn push_conditions<'q>(
     query: &'q mut QueryBuilder<Postgres>,
     selection: &Selection<'_>,
 ) -> &'q mut QueryBuilder<Postgres> {
-    for term in &selection.terms {
-        let escaped = crate::db::like_literal(term);
-        // A trigram index can find two letters only at the start of a word. Two characters of Chinese are a word.
-        let start = if term.len() < 3 { " " } else { "" };
-        query.push(" AND search LIKE ").push_bind(format!("%{start}{escaped}%"));
-    }
+    push_terms(query, &selection.terms);
     if let Some(tag) = selection.tag {
         query.push(" AND tags <> '{}' AND tags @> ").push_bind(vec![tag.to_owned()]);
     }
@@ -109,4 +104,13 @@ fn push_conditions<'q>(
         }
     }
     query
+}
+
+pub fn push_terms(query: &mut QueryBuilder<Postgres>, terms: &[String]) {
+    for term in terms {
+        let escaped = crate::db::like_literal(term);
+        // A trigram index can find two letters only at the start of a word. Two characters of Chinese are a word.
+        let start = if term.len() < 3 { " " } else { "" };
+        query.push(" AND search LIKE ").push_bind(format!("%{start}{escaped}%"));
+    }
 }

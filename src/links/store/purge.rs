@@ -36,6 +36,7 @@ pub async fn lock_in_workspace(
 pub async fn erase(connection: &mut PgConnection, ids: &[LinkId]) -> Result<()> {
     let query = sqlx::query!(
         "WITH history AS (DELETE FROM link_history WHERE link_id = ANY ($1)),
+              imported AS (DELETE FROM imported_clicks WHERE link_id = ANY ($1)),
               totals AS (DELETE FROM link_totals WHERE link_id = ANY ($1))
          DELETE FROM links WHERE id = ANY ($1)",
         ids as _,
@@ -45,6 +46,15 @@ pub async fn erase(connection: &mut PgConnection, ids: &[LinkId]) -> Result<()> 
 }
 
 pub async fn free_addresses(connection: &mut PgConnection, ids: &[LinkId]) -> Result<()> {
-    sqlx::query!("DELETE FROM addresses WHERE link_id = ANY ($1)", ids as _).execute(connection).await?;
+    let query = sqlx::query!("DELETE FROM addresses WHERE link_id = ANY ($1) RETURNING key", ids as _);
+    let keys: Vec<String> = query.fetch_all(&mut *connection).await?.into_iter().map(|row| row.key).collect();
+    // An imported code that shared a key takes its first seat, which keeps new aliases off it.
+    let query = sqlx::query!(
+        "UPDATE addresses SET seat = '' WHERE seat <> '' AND (key, domain_id, seat) IN (
+             SELECT key, domain_id, min(seat) FROM addresses WHERE key = ANY ($1) GROUP BY key, domain_id
+         )",
+        &keys,
+    );
+    query.execute(connection).await?;
     Ok(())
 }

@@ -67,6 +67,7 @@ fn Navigation(user: SignedIn) -> impl IntoView {
             </summary>
             <div>
                 <a href="/app/settings">"Settings"</a>
+                <a href="/app/transfer">"Import and export"</a>
                 <a href="/api/docs/">"API reference"</a>
                 <PostButton action="/app/sign-out">"Sign out"</PostButton>
             </div>

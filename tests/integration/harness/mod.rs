@@ -2,6 +2,7 @@
 
 mod answer;
 mod instance;
+mod transfer;
 
 use std::{
     io::{BufRead, BufReader},

@@ -1,0 +1,149 @@
+//! Decides which addresses a batch of imported links gets. Unlike new aliases, they may share a key.
+
+use foldhash::{HashMap, HashSet};
+use sqlx::PgConnection;
+
+use super::{Arrival, Checked, Fate};
+use crate::{
+    db::{DomainId, LinkId, WorkspaceId},
+    error::{Error, Kind, Result},
+    links::{
+        Link,
+        code::{self, Address, Key},
+        quota::{Quota, Room},
+        store::{
+            self,
+            addresses::Claim,
+            import::{Seat, Sitter},
+        },
+    },
+};
+
+pub struct Seating {
+    workspace: WorkspaceId,
+    sitters: HashMap<Key, Vec<Sitter>>,
+    below_foreign_links: HashSet<LinkId>,
+    /// What a link that brings no code is recognised by: its domain, destination and title.
+    known: HashSet<(DomainId, String, Option<String>)>,
+    room: Room,
+    pub seats: Vec<Seat>,
+    /// The seats that the workspace's deleted links give up.
+    pub vacated: Vec<Seat>,
+}
+
+enum Standing {
+    Free,
+    /// It leads to this destination already.
+    Held {
+        link: LinkId,
+        deleted: bool,
+    },
+    Taken(Error),
+}
+
+impl Seating {
+    pub async fn read(connection: &mut PgConnection, workspace: WorkspaceId, batch: &[Checked]) -> Result<Self> {
+        let claims: Vec<Claim> = batch.iter().flat_map(Checked::claims).collect();
+        let keys: Vec<Key> = claims.iter().map(|claim| claim.address.key()).collect();
+        let without_code = batch.iter().filter(|checked| checked.addresses.is_empty());
+        let urls: Vec<&str> = without_code.map(|checked| checked.link.settings.url.as_str()).collect();
+        Ok(Self {
+            workspace,
+            room: Quota::lock(connection, &[workspace]).await?.room(connection).await?,
+            sitters: store::import::sitters(connection, &keys).await?,
+            below_foreign_links: store::addresses::below_foreign_links(connection, &claims).await?,
+            known: store::import::leading_to(connection, workspace, &urls).await?,
+            seats: Vec::with_capacity(batch.len()),
+            vacated: Vec::new(),
+        })
+    }
+
+    /// Gives the link what it can have, and sets the address that it shows.
+    pub fn place(&mut self, Checked { link, addresses }: &mut Checked) -> Arrival {
+        if addresses.is_empty() {
+            return self.place_without_code(link);
+        }
+        let (mut free, mut holder, mut refusal) = (Vec::new(), None, None);
+        for address in addresses.iter() {
+            match self.standing(address, link) {
+                Standing::Free => free.push(address),
+                Standing::Held { link, deleted } => holder = holder.or(Some((link, deleted))),
+                Standing::Taken(reason) => refusal = refusal.or(Some(reason)),
+            }
+        }
+        let (fate, owner) = match (holder, free.first()) {
+            (Some((_, true)), _) => return Arrival { fate: Fate::Deleted, refusal },
+            (None, None) => return Arrival { fate: Fate::Refused, refusal },
+            (Some((holder, false)), _) => (Fate::Present, holder),
+            (None, Some(shown)) => {
+                if let Err(full) = self.room.take(self.workspace) {
+                    return Arrival::refused(full);
+                }
+                (link.domain, link.code) = (shown.domain, shown.code.clone());
+                (Fate::Added, link.id)
+            }
+        };
+        free.into_iter().for_each(|address| self.seat(address, owner, &link.settings.url));
+        Arrival { fate, refusal }
+    }
+
+    fn place_without_code(&mut self, link: &mut Link) -> Arrival {
+        let identity = (link.domain, link.settings.url.clone(), link.settings.title.clone());
+        if self.known.contains(&identity) {
+            return Arrival { fate: Fate::Present, refusal: None };
+        }
+        if let Err(full) = self.room.take(self.workspace) {
+            return Arrival::refused(full);
+        }
+        self.known.insert(identity);
+        // Should it collide, the batch is tried again with new codes.
+        let address = Address::generate(link.domain, code::SHORT);
+        self.seat(&address, link.id, &link.settings.url);
+        link.code = address.code;
+        Arrival { fate: Fate::Added, refusal: None }
+    }
+
+    fn standing(&self, address: &Address, link: &Link) -> Standing {
+        let (key, code) = (address.key(), &address.code);
+        let on_key = self.sitters.get(&key).map_or(&[][..], Vec::as_slice);
+        let own = on_key.iter().find(|sitter| sitter.workspace == self.workspace && code::same(&sitter.code, code));
+        match own {
+            Some(own) if own.url.as_ref() == Some(&link.settings.url) => {
+                return Standing::Held { link: own.link, deleted: own.deleted };
+            }
+            Some(own) if !own.deleted => return Standing::Taken(leads_elsewhere(code)),
+            _ => {}
+        }
+        // Only a generated code leaves its other letter cases free.
+        let loses_visits = |sitter: &Sitter| !sitter.generated || sitter.code == *code || code::fold(code) != key.1;
+        if on_key.iter().any(|sitter| sitter.workspace != self.workspace && loses_visits(sitter))
+            || (code.contains('/') && self.below_foreign_links.contains(&link.id))
+        {
+            return Standing::Taken(taken(format!("“{code}” is taken by another workspace.")));
+        }
+        Standing::Free
+    }
+
+    fn seat(&mut self, address: &Address, link: LinkId, url: &str) {
+        let (key, workspace) = (address.key(), self.workspace);
+        let on_key = self.sitters.entry(key.clone()).or_default();
+        if let Some(index) = on_key.iter().position(|other| other.deleted && code::same(&other.code, &address.code)) {
+            let Sitter { link, seat, code, generated, .. } = on_key.swap_remove(index);
+            self.vacated.push(Seat { key: key.clone(), link, workspace, seat, code, generated });
+        }
+        let is_first = !on_key.iter().any(|sitter| sitter.seat.is_empty());
+        let (code, generated) = (address.code.clone(), address.generated);
+        let seat = if is_first { String::new() } else { code.clone() };
+        let url = Some(url.to_owned());
+        on_key.push(Sitter { link, workspace, seat: seat.clone(), code: code.clone(), generated, url, deleted: false });
+        self.seats.push(Seat { key, link, workspace, seat, code, generated });
+    }
+}
+
+pub fn leads_elsewhere(code: &str) -> Error {
+    taken(format!("“{code}” already leads to another destination, and was left as it is."))
+}
+
+fn taken(message: String) -> Error {
+    Error::new(Kind::Conflict, "alias_taken", message)
+}

@@ -1,0 +1,145 @@
+//! CSV. It is read field by field, so that a stray quote costs one line rather than the rest of the file.
+
+use std::io::{self, Read};
+
+use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
+
+use super::{MOST_COLUMNS, MOST_ROW_BYTES, NOT_UTF8, Row, Visit};
+
+const STRAY_QUOTE: &str = "A quotation mark is not closed. Inside a quoted value, write each one twice.";
+const TOO_LONG: &str = "This row is longer than 1 MB, or a quotation mark in it is not closed.";
+
+pub fn read(mut text: impl Read, separator: u8, visit: Visit<'_>) -> io::Result<()> {
+    let mut splitter =
+        Splitter { parser: ReaderBuilder::new().delimiter(separator).build(), field: vec![0; MOST_ROW_BYTES + 1] };
+    let (mut buffer, mut start, mut line) = (Vec::new(), 0, 1);
+    let (mut has_more, mut is_skipping_line) = (true, false);
+    loop {
+        if has_more && buffer.len() - start <= MOST_ROW_BYTES {
+            buffer.drain(..std::mem::take(&mut start));
+            has_more = text.by_ref().take(2 * MOST_ROW_BYTES as u64).read_to_end(&mut buffer)? > 0;
+        }
+        let rest = &buffer[start..];
+        let length = match rest {
+            [] => return Ok(()),
+            [b'\r' | b'\n', ..] => {
+                (line, is_skipping_line) = (line + 1, false);
+                if rest.starts_with(b"\r\n") { 2 } else { 1 }
+            }
+            _ if is_skipping_line => rest.iter().take(MOST_ROW_BYTES).take_while(|byte| !is_line_end(byte)).count(),
+            _ => {
+                let (length, cells) = splitter.split(&rest[..rest.len().min(MOST_ROW_BYTES)]).unwrap_or_else(|fault| {
+                    is_skipping_line = true;
+                    (0, Err(fault))
+                });
+                if visit(Row { line, cells }).is_break() {
+                    return Ok(());
+                }
+                line += line_breaks(&rest[..length]);
+                length
+            }
+        };
+        start += length;
+    }
+}
+
+struct Splitter {
+    parser: Reader,
+    field: Vec<u8>,
+}
+
+type Cells = Result<Vec<String>, &'static str>;
+
+impl Splitter {
+    /// The first row of `text`, after its length without the line end. An error means that its end is unknown.
+    fn split(&mut self, text: &[u8]) -> Result<(usize, Cells), &'static str> {
+        self.parser.reset();
+        let (mut cells, mut at) = (Ok(Vec::new()), 0);
+        loop {
+            // After a space, the parser would take an opening quote for text.
+            at += text[at..].iter().take_while(|byte| **byte == b' ').count();
+            let (result, read, written) = match text.get(at) {
+                // At the start of a row, the parser would skip this and read the next line.
+                Some(byte) if is_line_end(byte) => (ReadFieldResult::Field { record_end: true }, 1, 0),
+                _ => self.parser.read_field(&text[at..], &mut self.field),
+            };
+            let (length, is_last) = match result {
+                ReadFieldResult::Field { record_end } => (read.saturating_sub(1), record_end),
+                _ if text.len() == MOST_ROW_BYTES => return Err(TOO_LONG),
+                _ => (read, true),
+            };
+            let (raw, value) = (text[at..at + length].trim_ascii_end(), &self.field[..written]);
+            let quotes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'"').count();
+            if raw.starts_with(b"\"") && !(raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(value)) {
+                return Err(STRAY_QUOTE);
+            }
+            match (&mut cells, str::from_utf8(value)) {
+                (Ok(cells), Ok(value)) if cells.len() < MOST_COLUMNS => cells.push(value.trim().to_owned()),
+                (Ok(_), Err(_)) => cells = Err(NOT_UTF8),
+                _ => {}
+            }
+            if is_last {
+                return Ok((at + length, cells));
+            }
+            at += read;
+        }
+    }
+}
+
+fn is_line_end(byte: &u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
+}
+
+fn line_breaks(text: &[u8]) -> u64 {
+    let is_break = |(at, byte): &(usize, &u8)| is_line_end(byte) && !text[*at..].starts_with(b"\r\n");
+    text.iter().enumerate().filter(is_break).count() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::ControlFlow;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    fn rows(text: impl AsRef<[u8]>) -> Vec<(u64, String)> {
+        let mut rows = Vec::new();
+        let mut keep = |row: Row| {
+            rows.push((row.line, row.cells.map_or_else(str::to_owned, |cells| cells.join("|"))));
+            ControlFlow::Continue(())
+        };
+        read(text.as_ref(), b',', &mut keep).unwrap();
+        rows
+    }
+
+    #[test]
+    fn lines_are_counted_as_an_editor_counts_them() {
+        for end in ["\n", "\r\n", "\r"] {
+            let found = rows(["a, \"b,c\"", "", "\"d", "e\",", "  ", "f,"].join(end));
+            assert_eq!(found, [(1, "a|b,c".into()), (3, format!("d{end}e|")), (5, String::new()), (6, "f|".into())]);
+        }
+    }
+
+    #[test]
+    fn a_broken_row_costs_only_itself() {
+        let long = "x".repeat(3 * MOST_ROW_BYTES);
+        for (broken, reason) in [(&b"\"a,b"[..], STRAY_QUOTE), (b"caf\xE9,b", NOT_UTF8), (long.as_bytes(), TOO_LONG)] {
+            let found = rows([broken, b"\nc,d\n\"e\",f\n"].concat());
+            assert_eq!(found, [(1, reason.into()), (2, "c|d".into()), (3, "e|f".into())]);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn whatever_a_csv_writer_wrote_is_read_back(table in prop::collection::vec(["[a\",\r\n é]{0,5}"; 2], 1..5)) {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            table.iter().for_each(|row| writer.write_record(row).unwrap());
+            let found: Vec<String> = rows(writer.into_inner().unwrap()).into_iter().map(|(_, row)| row).collect();
+            prop_assert_eq!(found, table.iter().map(|[a, b]| format!("{}|{}", a.trim(), b.trim())).collect::<Vec<_>>());
+        }
+    }
+}

@@ -6,9 +6,9 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
+import import_export
 import redirects
 import reports
-import transfer
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
                 reports.run(options, stack, folder)
         if "transfer" in wanted:
             with ExitStack() as stack:
-                transfer.run(options, stack, folder)
+                import_export.run(options, stack, folder)
 
 
 if __name__ == "__main__":

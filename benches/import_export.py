@@ -29,14 +29,18 @@ def write_links(path: Path, rows: int, seed: int) -> None:
             site, first, second = chance.choices(words, k=3)
             url, tags = f"https://{site}.example/{first}/{row}", "|".join(chance.choices(words[:200], k=row % 3))
             clicks = int(chance.paretovariate(1)) - 1
-            file.write(f"{created},old.example,{code},https://old.example/{code},{url},{first} {second},{tags},{clicks}\n")
+            file.write(
+                f"{created},old.example,{code},https://old.example/{code},{url},{first} {second},{tags},{clicks}\n"
+            )
 
 
 def measure(server: Waypost, *command: str) -> tuple[float, float]:
     """Seconds and peak megabytes of a command that shares the database's core."""
     began = time.perf_counter()
     with (server.folder / "output").open("w") as output:
-        process = subprocess.Popen(["taskset", "-c", "0", *command], env=server.environment, stdout=output, stderr=output)
+        process = subprocess.Popen(
+            ["taskset", "-c", "0", *command], env=server.environment, stdout=output, stderr=output
+        )
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit((server.folder / "output").read_text()[-2000:])
@@ -63,7 +67,9 @@ def one_round(server: Waypost, file: Path, rows: int) -> dict[str, tuple[float, 
         for format in ["csv", "json"]
     }
     empty()
-    return {"import": (*imported, psql(*(f"\\copy {table} FROM {server.folder}/{table}" for table in TABLES)))} | results
+    return {
+        "import": (*imported, psql(*(f"\\copy {table} FROM {server.folder}/{table}" for table in TABLES)))
+    } | results
 
 
 def run(options: Namespace, stack: ExitStack, folder: Path) -> None:

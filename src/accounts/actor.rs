@@ -25,6 +25,14 @@ impl Role {
         }
     }
 
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Viewer => "Viewer",
+            Self::Editor => "Editor",
+            Self::Owner => "Owner",
+        }
+    }
+
     pub fn with_article(self) -> String {
         format!("{} {}", if self == Self::Viewer { "a" } else { "an" }, self.name())
     }

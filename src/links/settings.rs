@@ -148,8 +148,13 @@ impl Settings {
         Ok(())
     }
 
+    /// Every URL in the settings.
+    pub fn urls(mut self) -> Vec<String> {
+        self.destinations().into_iter().map(|(_, url)| std::mem::take(url)).collect()
+    }
+
     /// Every URL in the settings, after the name of its field.
-    pub(super) fn destinations(&mut self) -> Vec<(String, &mut String)> {
+    fn destinations(&mut self) -> Vec<(String, &mut String)> {
         let Behaviour { expired_url, rules, split, card, .. } = &mut self.behaviour;
         let mut all = vec![("url".to_owned(), &mut self.url)];
         all.extend(expired_url.as_mut().map(|url| ("expired_url".to_owned(), url)));

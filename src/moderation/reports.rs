@@ -114,8 +114,14 @@ pub enum Verdict {
     Dismiss,
 }
 
-/// Closes the link's reports. Its workspace is shown `reason`.
-pub async fn decide(catalog: &Catalog, admin: &Actor, id: LinkId, verdict: Verdict, reason: &str) -> Result<()> {
+/// Closes the link's reports. Its workspace is shown `reason`. Returns the hold that the link is then under.
+pub async fn decide(
+    catalog: &Catalog,
+    admin: &Actor,
+    id: LinkId,
+    verdict: Verdict,
+    reason: &str,
+) -> Result<Option<Hold>> {
     admin.must_administer()?;
     let reason = text::line("reason", reason, 300)?;
     let hold = |kind| match reason {
@@ -136,5 +142,6 @@ pub async fn decide(catalog: &Catalog, admin: &Actor, id: LinkId, verdict: Verdi
     store::close_reports(&mut transaction, id).await?;
     let action = format!("{did} {} {reason}", catalog.short_url(&link));
     audit::record(&mut transaction, admin.user, None, action.trim_end()).await?;
-    transaction.commit().await
+    transaction.commit().await?;
+    Ok(hold::find_any(catalog, admin, &[id]).await?.pop().and_then(|link| link.hold))
 }

@@ -1,15 +1,19 @@
 //! The dashboard: Leptos components rendered on the server. Every page and form works without JavaScript.
 
 mod account;
+mod admin;
 mod assets;
+mod entrance;
 mod flash;
 mod link_form;
 mod links;
 mod page;
+mod report;
 mod security;
 mod session;
 mod stats;
 mod tags;
+mod team;
 mod transfer;
 mod typed;
 mod ui;
@@ -39,6 +43,10 @@ pub fn router(app: &App) -> Router<App> {
         .merge(stats::routes())
         .merge(tags::routes())
         .merge(transfer::routes())
+        .merge(team::routes())
+        .merge(entrance::routes())
+        .merge(admin::routes())
+        .merge(report::routes())
         .route("/app/{*unknown}", any(async || Error::not_found("page")))
         .layer(DefaultBodyLimit::max(MOST_FORM_BYTES))
         .layer(from_fn_with_state(app.clone(), security::refuse_other_sites))

@@ -62,6 +62,18 @@ impl Page {
         self
     }
 
+    /// Fills in those of the fields that were not typed.
+    pub fn defaulting(mut self, fields: impl IntoIterator<Item = (impl Into<String>, impl ToString)>) -> Self {
+        let typed = Arc::make_mut(&mut self.form.typed);
+        for (name, value) in fields {
+            let name = name.into();
+            if typed.all(&name).next().is_none() {
+                typed.push(name, value);
+            }
+        }
+        self
+    }
+
     /// Shows the form again with what was typed, and the error beside its field.
     pub fn failed(mut self, typed: Typed, error: Error) -> Self {
         self.form.error = Some(error);

@@ -20,6 +20,8 @@ use crate::{
 };
 
 const SIGN_IN: &str = "sign_in";
+/// For the session of someone who has only begun to sign in.
+pub const BRIEF: Expiry = Expiry::OnInactivity(Duration::minutes(20));
 
 pub fn layer(app: &App) -> SessionManagerLayer<PostgresStore> {
     SessionManagerLayer::new(PostgresStore::new(app.db.pool().clone()))
@@ -38,11 +40,17 @@ impl From<tower_sessions::session::Error> for Error {
 }
 
 /// Gives the session a new id, so that one planted beforehand is worth nothing.
-pub async fn sign_in(app: &App, session: &Session, page: &Page, user: UserId, zone: Option<Tz>) -> Result<()> {
+pub async fn sign_in(app: &App, session: &Session, page: &Page, user: UserId, zone: Option<Tz>) -> Result<SignInId> {
     let id = sessions::begin(&app.db, user, http::header(page.headers(), header::USER_AGENT), zone).await?;
     session.clear().await;
     session.cycle_id().await?;
-    Ok(session.insert(SIGN_IN, id).await?)
+    session.insert(SIGN_IN, id).await?;
+    Ok(id)
+}
+
+/// It may have ended, or be waiting for its second step.
+pub async fn held(session: &Session) -> Result<Option<SignInId>> {
+    Ok(session.get(SIGN_IN).await?)
 }
 
 /// A page's handler takes this to require a user. Without one, the browser is sent to sign in.
@@ -51,11 +59,12 @@ impl FromRequestParts<App> for SignedIn {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         let session = Session::from_request_parts(parts, app).await.map_err(|(_, cause)| Error::internal(cause))?;
-        let user = match session.get::<SignInId>(SIGN_IN).await? {
+        let user = match held(&session).await? {
             Some(id) => sessions::resume(&app.db, id).await?,
             None => None,
         };
-        let user = user.ok_or_else(|| Error::new(Kind::Unauthenticated, "signed_out", "Sign in to go on."))?;
+        let mut user = user.ok_or_else(|| Error::new(Kind::Unauthenticated, "signed_out", "Sign in to go on."))?;
+        user.has_password &= app.entrance.takes_passwords;
         if let Some(viewer) = parts.extensions.get::<super::page::Viewer>() {
             _ = viewer.set(user.clone());
         }

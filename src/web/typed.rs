@@ -47,6 +47,10 @@ impl Typed {
         self.all(name).filter(|value| !value.is_empty()).map(choice).collect()
     }
 
+    pub fn choice<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        self.choices(name)?.pop().ok_or_else(|| Error::invalid(name, "Choose one of the options."))
+    }
+
     pub fn push(&mut self, name: impl Into<String>, value: impl ToString) {
         self.0.push((name.into(), value.to_string()));
     }
@@ -74,5 +78,32 @@ impl Typed {
 impl<const N: usize> From<[(&str, &str); N]> for Typed {
     fn from(fields: [(&str, &str); N]) -> Self {
         Self(fields.map(|(name, value)| (name.to_owned(), value.to_owned())).into())
+    }
+}
+
+/// Names the fields of one of several like forms on a page, which must all differ.
+#[derive(Clone, Copy)]
+pub struct InRow<Id>(pub Id);
+
+impl<Id: std::fmt::Display> InRow<Id> {
+    pub fn name(&self, field: &str) -> String {
+        format!("{field}-{}", self.0)
+    }
+
+    /// This row's fields, under their plain names.
+    pub fn fields(&self, typed: &Typed) -> Typed {
+        let suffix = self.name("");
+        Typed(
+            typed
+                .0
+                .iter()
+                .filter_map(|(name, value)| Some((name.strip_suffix(&suffix)?.to_owned(), value.clone())))
+                .collect(),
+        )
+    }
+
+    /// Puts a use case's error beside this row's field.
+    pub fn blame(&self, error: Error) -> Error {
+        Error { field: error.field.as_deref().map(|field| self.name(field)), ..error }
     }
 }

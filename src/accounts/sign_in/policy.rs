@@ -19,11 +19,16 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// For an address that has been, or is about to be, verified.
-    pub(super) fn must_admit(&self, email: &Email) -> Result<()> {
+    pub fn must_be_open(&self) -> Result<()> {
         if !self.is_open {
             return Err(Error::forbidden("This server is by invitation only. Ask for one, and open its link."));
         }
+        Ok(())
+    }
+
+    /// For an address that has been, or is about to be, verified.
+    pub(super) fn must_admit(&self, email: &Email) -> Result<()> {
+        self.must_be_open()?;
         let is_listed = |host: Host| self.mail_domains.iter().any(|domain| domain == host.as_str());
         if self.mail_domains.is_empty() || email.host().is_some_and(is_listed) {
             return Ok(());

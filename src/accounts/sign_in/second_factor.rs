@@ -47,6 +47,10 @@ pub async fn offer(db: &Db, user: &SignedIn, password: &str) -> Result<()> {
     store::second_factor::offer(db.pool(), user.actor.user, &text::random_bytes::<20>()).await
 }
 
+pub async fn withdraw_offer(db: &Db, user: &SignedIn) -> Result<()> {
+    store::second_factor::delete_offer(db.pool(), user.actor.user).await
+}
+
 /// Ends the user's other sessions. Returns the recovery codes, which cannot be shown again.
 pub async fn turn_on(db: &Db, user: &SignedIn, code: &str) -> Result<Vec<String>> {
     let factor = store::second_factor::find(db.pool(), user.actor.user).await?.filter(|factor| !factor.is_on);

@@ -26,6 +26,11 @@ pub struct SignedIn {
     pub has_password: bool,
     pub began_at: DateTime<Utc>,
     pub workspace_name: String,
+    /// The first few, for the switcher.
+    pub other_workspaces: Vec<(WorkspaceId, String)>,
+    /// These wait for an admin. They are false for anyone else.
+    pub has_reports: bool,
+    pub has_domain_requests: bool,
 }
 
 #[derive(Clone)]

@@ -58,8 +58,8 @@ impl Blocklist {
         Url::parse(url).is_ok_and(|url| self.blocking(&url).is_some())
     }
 
-    pub(super) fn blocking_any(&self, mut settings: Settings) -> Option<String> {
-        settings.destinations().into_iter().find_map(|(_, url)| self.blocking(&Url::parse(url).ok()?))
+    pub(super) fn blocking_any(&self, settings: Settings) -> Option<String> {
+        settings.urls().iter().find_map(|url| self.blocking(&Url::parse(url).ok()?))
     }
 
     fn holds(&self, host: &str) -> bool {

@@ -59,7 +59,7 @@ async fn render(app: &App, user: &SignedIn, page: Page) -> Result<Response> {
     let content = move || {
         view! {
             <div class="narrow stack">
-                <Heading title="API keys" about="A key lets a program manage your links.">
+                <Heading title="API keys" about="A key lets a program manage this workspace's links, with your role in it.">
                     <a class="button" href="/api/docs/">"API reference"</a>
                 </Heading>
                 {new.map(|(read_only, secret)| view! { <NewSecret secret read_only base /> })}
@@ -71,7 +71,7 @@ async fn render(app: &App, user: &SignedIn, page: Page) -> Result<Response> {
                         <button class="primary">"Create key"</button>
                     </form>
                 </Card>
-                <Card title="Your keys">
+                <Card title="Keys">
                     {keys.is_empty().then(|| view! { <Empty title="No keys yet">"Create one above to use the API."</Empty> })}
                     <ul class="rows">{keys.into_iter().map(|key| view! { <KeyRow key /> }).collect_view()}</ul>
                 </Card>
@@ -112,6 +112,7 @@ fn KeyRow(key: Key) -> impl IntoView {
             <div>
                 <strong><bdi>{key.name}</bdi></strong>" "
                 <span class="badge">{if key.read_only { "Read only" } else { "Read and write" }}</span>
+                {key.colleague.map(|email| view! { <p class="hint">{format!("Created by {email}")}</p> })}
                 <p class="hint">{format!("{}… · {used} · {expiry}", key.prefix)}</p>
             </div>
             <PostButton action=format!("{PATH}/{}/revoke", key.id) class="danger" label>"Revoke"</PostButton>

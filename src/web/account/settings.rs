@@ -17,7 +17,7 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Card, Choices, Field, Fold, Heading, PostButton, Select, options, words},
+        ui::{Card, Choices, CurrentPassword, Field, Fold, Heading, PostButton, Select, options, words},
     },
 };
 
@@ -65,6 +65,7 @@ async fn save(app: &App, user: &SignedIn, typed: &Typed) -> Result<Response> {
             "Your email address is changed."
         }
         "password" => {
+            app.entrance.must_take_passwords()?;
             profile::change_password(&app.db, user, typed.get("current_password"), typed.get("password")).await?;
             "Your password is changed, and your other sessions have ended."
         }
@@ -100,9 +101,9 @@ async fn render(app: &App, page: Page, user: SignedIn) -> Result<Response> {
                 <Heading title="Settings" />
                 <Preferences />
                 <Bookmarklet home />
-                <Credentials />
+                <Credentials has_password=user.has_password />
                 <Sessions sessions current=user.id />
-                <Deletion />
+                <Deletion has_password=user.has_password />
             </div>
         }
     };
@@ -134,13 +135,13 @@ fn Bookmarklet(home: String) -> impl IntoView {
 }
 
 #[component]
-fn Credentials() -> impl IntoView {
+fn Credentials(has_password: bool) -> impl IntoView {
     view! {
         <Card title="Email address">
             <form class="stack" method="post" action=PATH>
                 <div class="columns">
                     <Field name="email" label="Email address" kind="email" autocomplete="username" required=true />
-                    <Field name="email_password" label="Your password" kind="password" autocomplete="current-password" required=true />
+                    <CurrentPassword name="email_password" label="Your password" has_password />
                 </div>
                 <button name="form" value="email">"Change address"</button>
             </form>
@@ -148,7 +149,7 @@ fn Credentials() -> impl IntoView {
         <Card title="Password" about="Changing it ends your other sessions.">
             <form class="stack" method="post" action=PATH>
                 <div class="columns">
-                    <Field name="current_password" label="Current password" kind="password" autocomplete="current-password" required=true />
+                    <CurrentPassword name="current_password" label="Current password" has_password />
                     <Field name="password" label="New password" kind="password" autocomplete="new-password" required=true hint="At least 8 characters." />
                 </div>
                 <button name="form" value="password">"Change password"</button>
@@ -178,15 +179,15 @@ fn Sessions(sessions: Vec<Session>, current: SignInId) -> impl IntoView {
 }
 
 #[component]
-fn Deletion() -> impl IntoView {
+fn Deletion(has_password: bool) -> impl IntoView {
     view! {
         <Card
             title="Delete account"
-            about="Your links stop redirecting at once, and are erased with their statistics and your API keys. Their codes stay reserved, so nobody else can take over a printed link. This cannot be undone."
+            about="Workspaces that nobody else is in are erased, with their links and statistics. Their codes stay reserved, so nobody else can take over a printed link. Teams keep theirs. This cannot be undone."
         >
             <Fold title="I want to delete my account">
                 <form class="stack" method="post" action=PATH>
-                    <Field name="delete_password" label="Confirm with your password" kind="password" autocomplete="current-password" required=true />
+                    <CurrentPassword name="delete_password" label="Confirm with your password" has_password />
                     <button class="danger" name="form" value="delete">"Delete my account and links"</button>
                 </form>
             </Fold>

@@ -9,17 +9,17 @@ use tower_sessions::Session;
 
 use crate::{
     accounts::sign_in::{
-        self,
+        self, policy,
         sessions::{self, SignedIn},
         set_up,
     },
     error::Result,
     http::{App, Client, Form, Query},
     web::{
+        entrance::{self, ProviderButton},
         flash::Flash,
         page::Page,
         security::local_path,
-        session,
         typed::Typed,
         ui::{Field, Hidden},
     },
@@ -36,7 +36,7 @@ pub async fn show(
     } else if set_up::is_needed(&app.db).await? {
         Ok(Redirect::to("/app/set-up").into_response())
     } else {
-        Ok(render(page.filled(query.only(&["next"]))).await)
+        render(&app, page.filled(query.only(&["next"]))).await
     }
 }
 
@@ -47,12 +47,14 @@ pub async fn submit(
     page: Page,
     Form(typed): Form<Typed>,
 ) -> Result<Response> {
-    match sign_in::check(&app.db, typed.get("email"), typed.get("password"), client).await {
-        Ok(user) => {
-            session::sign_in(&app, &session, &page, user, typed.get("zone").parse().ok()).await?;
-            Ok(Redirect::to(local_path(typed.get("next"))).into_response())
-        }
-        Err(error) => Ok(render(page.failed(typed, error)).await),
+    let attempt = async {
+        app.entrance.must_take_passwords()?;
+        let user = sign_in::check(&app.db, typed.get("email"), typed.get("password"), client).await?;
+        entrance::enter(&app, &session, &page, (user, None), &typed).await
+    };
+    match attempt.await {
+        Ok(response) => Ok(response),
+        Err(error) => render(&app, page.failed(typed, error)).await,
     }
 }
 
@@ -62,19 +64,33 @@ pub async fn sign_out(State(app): State<App>, user: SignedIn, session: Session) 
     Ok(Flash::saying("You are signed out.").redirect("/app/sign-in"))
 }
 
-async fn render(page: Page) -> Response {
-    let form = || {
+async fn render(app: &App, page: Page) -> Result<Response> {
+    let (takes_passwords, can_mail) = (app.entrance.takes_passwords, app.entrance.mailer.is_some());
+    let can_sign_up = takes_passwords && can_mail && policy::get(&app.db).await?.is_open;
+    let provider = ProviderButton::of(app, page.typed().clone().only(&["next"]));
+    let credentials = || {
+        view! {
+            <Field name="email" label="Email address" kind="email" autocomplete="username" required=true autofocus=true />
+            <Field name="password" label="Password" kind="password" autocomplete="current-password" required=true />
+            <Hidden name="next" />
+            <Hidden name="zone" />
+            <button class="primary">"Sign in"</button>
+        }
+    };
+    let form = move || {
         view! {
             <form class="card stack door" method="post" action="/app/sign-in">
                 <h1>"Sign in"</h1>
-                <Field name="email" label="Email address" kind="email" autocomplete="username" required=true autofocus=true />
-                <Field name="password" label="Password" kind="password" autocomplete="current-password" required=true />
-                <Hidden name="next" />
-                <Hidden name="zone" />
-                <button class="primary">"Sign in"</button>
-                <p class="hint">"Forgot your password? Whoever runs this server can reset it."</p>
+                {takes_passwords.then(credentials)}
+                {provider.map(ProviderButton::view)}
+                {(takes_passwords && !can_mail).then(|| view! { <p class="hint">"Forgot your password? Whoever runs this server can reset it."</p> })}
+                <p class="row apart hint">
+                    {(takes_passwords && can_mail).then(|| view! { <a href="/app/reset">"Forgot your password?"</a> })}
+                    {can_sign_up.then(|| view! { <a href="/app/sign-up">"Create an account"</a> })}
+                    <a href="/app/report">"Report a link"</a>
+                </p>
             </form>
         }
     };
-    page.render("Sign in", form).await
+    Ok(page.render("Sign in", form).await)
 }

@@ -17,7 +17,10 @@ use crate::{
     db::LinkId,
     error::Result,
     http::{App, Form, InPath, Query},
-    links::{self, Link, Status, history},
+    links::{
+        self, Link, Status, history,
+        hold::{Hold, HoldKind},
+    },
     stats::{self, Scope, sharing},
     web::{
         flash::Flash,
@@ -74,11 +77,12 @@ async fn render(app: &App, user: &SignedIn, page: Page, link: Link) -> Result<Re
     let (changes, codes) = (history::list(&app.catalog, &link).await?, history::codes(&app.catalog, &link).await?);
     let (verdict, may_edit) = (tester::verdict(&link, page.typed(), zone), user.actor.must_edit().is_ok());
     let (title, has_password, created_at) = (link.code.clone(), link.settings.password_hash.is_some(), link.created_at);
-    let shown = Shown::new(app, link);
+    let (hold, shown) = (link.hold.clone(), Shown::new(app, link));
 
     let content = move || {
         view! {
             <Summary shown codes zone may_edit />
+            {hold.map(|hold| view! { <HoldNotice hold /> })}
             <div class="sides">
                 <div class="stack">
                     <Recent id report />
@@ -132,6 +136,15 @@ fn Summary(shown: Shown, codes: Vec<String>, zone: Tz, may_edit: bool) -> impl I
             <div class="row"><CopyButton text=short_url label="Copy the short link" />{actions}</div>
         </div>
     }
+}
+
+#[component]
+fn HoldNotice(hold: Hold) -> impl IntoView {
+    let (class, effect) = match hold.kind {
+        HoldKind::Flagged => ("notice warn", "Flagged, so visitors see a warning first"),
+        HoldKind::TakenDown => ("notice bad", "Taken down"),
+    };
+    view! { <p class=class id="hold"><span><strong>{effect}". "</strong><bdi>{hold.reason}</bdi>" (Only an admin can lift this.)"</span></p> }
 }
 
 #[component]

@@ -46,10 +46,11 @@ pub async fn render(app: &App, user: &SignedIn, page: Page, query: Typed) -> Res
     let tags = tags::commonest(&app.catalog, &user.actor, MOST_TAG_CHOICES).await?;
     let (zone, has_default_expiry, may_edit) =
         (user.zone, app.config.default_lifetime.is_some(), user.actor.must_edit().is_ok());
+    let domains = app.domains.usable_by(user.actor.workspace);
     let content = move || {
         view! {
             <h1 class="unseen">"Links"</h1>
-            {may_edit.then(|| view! { <ShortenForm zone has_default_expiry /> })}
+            {may_edit.then(|| view! { <ShortenForm zone has_default_expiry domains /> })}
             <Fresh created zone />
             <Filters tags />
             <Results rows query next_cursor=found.next_cursor zone may_edit />

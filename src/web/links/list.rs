@@ -7,7 +7,10 @@ use leptos::prelude::*;
 use super::bulk::BulkBar;
 use crate::{
     http::App,
-    links::{Link, Status},
+    links::{
+        Link, Status,
+        hold::{Hold, HoldKind},
+    },
     web::{
         stats::Sparkline,
         typed::Typed,
@@ -25,18 +28,18 @@ pub struct Shown {
 
 impl Shown {
     pub fn new(app: &App, link: Link) -> Self {
-        let host = app.domains.name(link.domain);
-        let host = if host.contains("xn--") { idna::domain_to_unicode(&host).0 } else { host };
+        let host = words::host(&app.domains.name(link.domain));
         Self { short_url: app.catalog.short_url(&link), host, link }
     }
 }
 
-const STATUSES: [(Status, &str, &str); 6] = [
+const STATUSES: [(Status, &str, &str); 7] = [
     (Status::Active, "active", "Active"),
     (Status::Scheduled, "scheduled", "Scheduled"),
     (Status::Expired, "expired", "Expired"),
     (Status::UsedUp, "used_up", "Used up"),
     (Status::Disabled, "disabled", "Disabled"),
+    (Status::TakenDown, "taken_down", "Taken down"),
     (Status::Deleted, "deleted", "Deleted"),
 ];
 
@@ -44,11 +47,16 @@ const STATUSES: [(Status, &str, &str); 6] = [
 pub fn StatusBadge(status: Status) -> impl IntoView {
     let class = match status {
         Status::Active => "badge good",
-        Status::Deleted => "badge bad",
+        Status::Deleted | Status::TakenDown => "badge bad",
         _ => "badge warn",
     };
     let label = STATUSES.iter().find(|(other, ..)| *other == status).map(|(.., label)| *label);
     view! { <span class=class>{label}</span> }
+}
+
+#[component]
+pub fn FlagBadge(hold: Option<Hold>) -> impl IntoView {
+    hold.filter(|hold| hold.kind == HoldKind::Flagged).map(|_| view! { <span class="badge warn">"Flagged"</span> })
 }
 
 #[component]
@@ -121,6 +129,7 @@ fn Row(shown: Shown, days: Vec<u64>, zone: Tz, may_edit: bool) -> impl IntoView 
                     {settings.password_hash.is_some().then(|| mark("lock", "Has a password"))}
                     {settings.behaviour.varies().then(|| mark("split", "Has rules or a split"))}
                     {(status != Status::Active).then(|| view! { <StatusBadge status /> })}
+                    <FlagBadge hold=link.hold />
                     {settings.title.map(|title| view! { <bdi class="title">{title}</bdi> })}
                 </div>
                 <p class="destination"><Icon name="arrow" /><span>{destination}</span></p>

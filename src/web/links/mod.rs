@@ -15,6 +15,7 @@ use axum::{
     routing::{get, post},
 };
 
+pub use self::list::{FlagBadge, StatusBadge};
 use super::link_form;
 use crate::{db::LinkId, http::App};
 

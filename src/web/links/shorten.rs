@@ -18,7 +18,7 @@ use crate::{
         link_form::{self, Advanced, Basics},
         page::{Page, fragment},
         typed::Typed,
-        ui::{CopyButton, Field, Fold, typed, words},
+        ui::{CopyButton, Field, Fold, Select, options, typed, words},
     },
 };
 
@@ -92,13 +92,13 @@ pub async fn check_alias(State(app): State<App>, user: SignedIn, Query(query): Q
 }
 
 #[component]
-pub fn ShortenForm(zone: Tz, has_default_expiry: bool) -> impl IntoView {
+pub fn ShortenForm(zone: Tz, has_default_expiry: bool, domains: Vec<String>) -> impl IntoView {
+    let domains = (domains.len() > 1).then(|| options(domains.iter().map(|name| (name, words::host(name)))));
     let has_options = typed().is_on("title")
         || typed().is_on("once")
-            && typed()
-                .0
-                .iter()
-                .any(|(name, value)| !value.is_empty() && !["url", "once", "expiry"].contains(&name.as_str()));
+            && typed().0.iter().any(|(name, value)| {
+                !value.is_empty() && !["url", "once", "expiry", "domain"].contains(&name.as_str())
+            });
     view! {
         <form class="card shorten" method="post" action="/app/" data-shorten>
             <input type="hidden" name="once" value=text::random(16) />
@@ -107,6 +107,7 @@ pub fn ShortenForm(zone: Tz, has_default_expiry: bool) -> impl IntoView {
                 <button class="primary">"Shorten"</button>
             </div>
             <Fold title="Options" open=has_options>
+                {domains.map(|options| view! { <Select name="domain" label="Domain" options /> })}
                 <Basics zone has_default_expiry />
                 <Advanced zone is_new=true />
             </Fold>

@@ -78,6 +78,12 @@ pub fn Field(
     }
 }
 
+/// Confirms that it is the user. Someone without a password does that by having just signed in.
+#[component]
+pub fn CurrentPassword(name: &'static str, label: &'static str, has_password: bool) -> impl IntoView {
+    has_password.then(|| view! { <Field name label kind="password" autocomplete="current-password" required=true /> })
+}
+
 #[component]
 pub fn Select(
     #[prop(into)] name: String,

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos_router::components::{A, Router};
 
-use super::{FormState, Icon, PostButton};
+use super::{FormState, Icon, PostButton, switcher::Switcher};
 use crate::{
     accounts::sign_in::{profile::Theme, sessions::SignedIn},
     web::{assets, flash::Flash},
@@ -51,13 +51,17 @@ pub fn Layout(title: String, user: Option<SignedIn>, flash: Option<Flash>, child
 
 #[component]
 fn Navigation(user: SignedIn) -> impl IntoView {
+    let queues = [(user.has_reports, "/app/admin/reports"), (user.has_domain_requests, "/app/admin/domains")];
+    let to_review = queues.into_iter().find_map(|(is_waiting, href)| is_waiting.then_some(href));
     view! {
+        <Switcher user=user.clone() />
         <nav aria-label="Main">
             <Router>
                 <A href="/app/" exact=true>"Links"</A>
                 <A href="/app/stats">"Statistics"</A>
                 <A href="/app/tags">"Tags"</A>
                 <A href="/app/keys">"API keys"</A>
+                {to_review.map(|href| view! { <a href=href><span class="badge warn">"To review"</span></a> })}
             </Router>
         </nav>
         <details class="menu account">
@@ -68,6 +72,8 @@ fn Navigation(user: SignedIn) -> impl IntoView {
             <div>
                 <a href="/app/settings">"Settings"</a>
                 <a href="/app/transfer">"Import and export"</a>
+                <a href="/app/security">"Security"</a>
+                {user.actor.is_admin.then(|| view! { <a href="/app/admin/reports">"Administration"</a> })}
                 <a href="/api/docs/">"API reference"</a>
                 <PostButton action="/app/sign-out">"Sign out"</PostButton>
             </div>

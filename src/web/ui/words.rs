@@ -39,3 +39,8 @@ pub fn place(url: &str) -> String {
     let url = crate::links::readable(url);
     url.strip_prefix("https://").unwrap_or(&url).to_owned()
 }
+
+/// A host in its own script.
+pub fn host(host: &str) -> String {
+    if host.contains("xn--") { idna::domain_to_unicode(host).0 } else { host.to_owned() }
+}

@@ -4,7 +4,7 @@ pub mod entrance;
 pub mod second_factor;
 
 use chrono_tz::Tz;
-use sqlx::{PgExecutor, PgPool};
+use sqlx::{PgExecutor, PgPool, types::Json};
 
 use super::{
     profile::Theme,
@@ -83,7 +83,13 @@ pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<O
     let query = sqlx::query!(
         r#"WITH seen AS (UPDATE sign_ins SET seen_at = now() WHERE id = $1 AND seen_at < now() - interval '1 minute')
            SELECT user_id, members.workspace_id, role AS "role: Role", is_admin, email, time_zone, theme AS "theme: Theme",
-                  email_verified, password_hash IS NOT NULL AS "has_password!", sign_ins.created_at, workspaces.name
+                  email_verified, password_hash IS NOT NULL AS "has_password!", sign_ins.created_at, workspaces.name,
+                  to_json(ARRAY(
+                      SELECT json_build_array(w.id, w.name) FROM members m JOIN workspaces w ON w.id = m.workspace_id
+                      WHERE m.user_id = users.id AND w.id <> workspaces.id ORDER BY lower(w.name) LIMIT 10
+                  )) AS "others!: Json<Vec<(WorkspaceId, String)>>",
+                  is_admin AND EXISTS (SELECT FROM reports) AS "has_reports!",
+                  is_admin AND EXISTS (SELECT FROM domain_requests) AS "has_domain_requests!"
            FROM sign_ins JOIN members USING (user_id) JOIN users ON users.id = user_id
            JOIN workspaces ON workspaces.id = members.workspace_id
            WHERE sign_ins.id = $1 AND sign_ins.created_at > now() - make_interval(days => $2)
@@ -107,6 +113,9 @@ pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<O
         has_password: row.has_password,
         began_at: row.created_at,
         workspace_name: row.name,
+        other_workspaces: row.others.0,
+        has_reports: row.has_reports,
+        has_domain_requests: row.has_domain_requests,
     }))
 }
 

@@ -54,6 +54,11 @@ pub async fn delete(executor: impl PgExecutor<'_>, user: UserId) -> Result<()> {
     Ok(())
 }
 
+pub async fn delete_offer(pool: &PgPool, user: UserId) -> Result<()> {
+    sqlx::query!("DELETE FROM second_factors WHERE user_id = $1 AND last_step IS NULL", user.0).execute(pool).await?;
+    Ok(())
+}
+
 pub async fn spend_step(pool: &PgPool, user: UserId, step: i64) -> Result<bool> {
     let query =
         sqlx::query!("UPDATE second_factors SET last_step = $2 WHERE user_id = $1 AND last_step < $2", user.0, step);

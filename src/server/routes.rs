@@ -48,6 +48,8 @@ impl Routes {
             .layer(RequestBodyTimeoutLayer::new(BODY_PATIENCE))
             .layer(CatchPanicLayer::custom(|_| Error::internal("a handler panicked").into_response()))
             .with_state(app.clone());
+        // The test of access reads the routes from this.
+        tracing::trace!(router = ?application);
         Self { application, visits: redirect::router(app.clone()), app }
     }
 

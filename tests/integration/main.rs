@@ -1,5 +1,6 @@
 //! Runs the real binary against a real PostgreSQL. `scripts/test-rust` starts one.
 
+mod access;
 mod api;
 mod bad_input;
 mod clicks;
@@ -13,10 +14,13 @@ mod harness;
 mod importing;
 mod importing_samples;
 mod listing;
+mod moderation;
 mod nodes;
 mod public_data;
 mod redirects;
 mod rig;
 mod rollups;
+mod signing_in;
 mod starting;
 mod statistics;
+mod teams;

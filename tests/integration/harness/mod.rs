@@ -1,7 +1,9 @@
 //! A server with a database of its own, a user and their key.
 
 mod answer;
+mod browser;
 mod instance;
+mod smtp;
 mod transfer;
 
 use std::{
@@ -20,7 +22,9 @@ pub use serde_json::{Value, json};
 
 pub use self::{
     answer::{Answer, Ask},
+    browser::{Browser, token_in},
     instance::{Instance, stderr, stdout},
+    smtp::Smtp,
 };
 
 pub const EMAIL: &str = "owner@example.com";

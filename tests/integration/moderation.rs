@@ -1,0 +1,208 @@
+//! The blocklist, holds, reports and suspension.
+
+use crate::harness::*;
+
+async fn decide(admin: &Browser<'_>, link: u32, verdict: &str) {
+    let form = [("verdict", verdict), (&format!("reason-{link}"), "Imitates a bank")];
+    admin.submit(&format!("/app/admin/links/{link}"), &form).await;
+}
+
+fn load(server: &Server, content: &str) -> std::process::Output {
+    let file = server.instance.data_dir().join("feed");
+    std::fs::write(&file, content).unwrap();
+    server.instance.run(&["blocklist", "load", "feed", file.to_str().unwrap()], "")
+}
+
+#[tokio::test]
+async fn a_blocked_host_is_refused_in_every_destination() {
+    let server = Server::start().await;
+    let admin = server.new_admin().await;
+    server.link("fine", json!({"url": "https://notbad.example/bad.example"})).await;
+    admin.submit("/app/admin/blocklist", &[("form", "add"), ("host", "https://Bad.example/login")]).await;
+    let (bad, good) = ("https://login.BAD.example./", "https://example.com/");
+    for (field, fields) in [
+        ("url", json!({"url": bad})),
+        ("expired_url", json!({"url": good, "expired_url": bad})),
+        ("rules[0].url", json!({"url": good, "rules": [{"when": {"country": ["DE"]}, "url": bad}]})),
+        ("split[1].url", json!({"url": good, "split": [{"url": good, "weight": 1}, {"url": bad, "weight": 1}]})),
+    ] {
+        assert_eq!(server.api("PATCH", "/links/fine").json(&fields).ask().await.problem(422, "blocked_host"), field);
+        assert_eq!(server.try_create(fields).await.problem(422, "blocked_host"), field);
+    }
+    let file = server.instance.data_dir().join("links.csv");
+    std::fs::write(&file, format!("url\n{bad}\n{good}\n")).unwrap();
+    server.instance.run(&["import", file.to_str().unwrap(), "--user", EMAIL], "");
+    assert_eq!(pluck(&server.get("/links").await["links"], "url"), [good, "https://notbad.example/bad.example"]);
+    admin.get("/app/admin/blocklist?q=a.b.bad.example").await.shows(200, "Unblock bad.example");
+    admin.submit("/app/admin/blocklist", &[("form", "remove"), ("host", "bad.example")]).await;
+    server.create(json!({"url": bad})).await;
+}
+
+#[tokio::test]
+async fn a_loaded_list_takes_existing_links_down_until_it_drops_their_host() {
+    let server = Server::start().await;
+    server.link("oldest", json!({"url": "https://www.a.example/"})).await;
+    for _ in 0..3 {
+        let links = json!({"links": vec![json!({"url": "https://example.com/"}); 800]});
+        server.api("POST", "/links/bulk").json(&links).ask().await.expect(200);
+    }
+    server.link("fallback", json!({"expired_url": "https://b.example/"})).await;
+    assert_eq!((server.status_of("/oldest").await, server.status_of("/fallback").await), (302, 302));
+
+    let loaded = load(&server, "# A feed\n0.0.0.0 a.example\nb.example\n???\n");
+    assert!(
+        String::from_utf8_lossy(&loaded.stderr)
+            .contains("added: 2. Removed: 0. Lines that name no host: 1, from line 4")
+    );
+    eventually(async || server.status_of("/oldest").await == 410).await;
+    assert_eq!(pluck(&server.get("/links?status=taken_down").await["links"], "code"), ["fallback", "oldest"]);
+    let edited = server.edit("oldest", json!({"url": "https://example.com/"})).await;
+    assert_eq!(edited["hold"]["reason"], "a.example is on this server's blocklist.");
+
+    for failed_download in ["", "<html>\n<h1>502 Bad Gateway</h1>\n</html>"] {
+        assert!(stderr(load(&server, failed_download)).contains("nothing was changed"));
+    }
+    stdout(load(&server, "a.example"));
+    eventually(async || server.instance.select("SELECT below_id FROM blocklist_sweep").await == "0").await;
+    assert_eq!((server.status_of("/oldest").await, server.status_of("/fallback").await), (410, 302));
+    stdout(server.instance.run(&["blocklist", "unload", "feed"], ""));
+    eventually(async || server.status_of("/oldest").await == 302).await;
+}
+
+#[tokio::test]
+async fn nothing_that_an_owner_does_lifts_a_takedown() {
+    let server = Server::start().await;
+    let admin = server.new_admin().await;
+    server.link("bait", json!({})).await;
+    assert_eq!(server.status_of("/bait").await, 302);
+    admin.post("/app/admin/links/1", &[("verdict", "take_down")]).await.shows(422, "Give a reason");
+    decide(&admin, 1, "take_down").await;
+    assert_eq!(server.get("/links/bait").await["hold"], json!({"kind": "taken_down", "reason": "Imitates a bank"}));
+    server.try_create(json!({"url": "https://example.com/bait", "reuse": true})).await.expect(201);
+
+    let way_out = json!({"alias": "other", "url": "https://example.com/a", "expired_url": "https://example.com/b"});
+    server.instance.execute("UPDATE links SET expires_at = now() WHERE id = 1").await;
+    assert_eq!(server.edit("bait", way_out).await["status"], "taken_down");
+    assert_eq!(server.status_of("/other").await, 410);
+    server.edit("other", json!({"alias": "bait", "expires_at": null})).await;
+    server.delete("bait").await;
+    server.try_create(json!({"alias": "bait", "url": "https://example.com/"})).await.problem(409, "alias_taken");
+    server.api("POST", "/links/bait/restore").ask().await.expect(200);
+    for path in ["/bait", "/other", "/bait+"] {
+        let answer = server.visit(path).ask().await;
+        answer.shows(410, "taken down");
+        assert!(!answer.mentions("example.com") && !answer.mentions("Imitates"));
+    }
+    decide(&admin, 1, "release").await;
+    assert_eq!(server.status_of("/bait").await, 302);
+    admin.get("/app/admin/audit").await.shows(200, "Took down https://s.example/bait");
+}
+
+#[tokio::test]
+async fn a_flagged_link_warns_before_every_way_onward() {
+    let server = Server::start().await;
+    let admin = server.new_admin().await;
+    server.link("odd", json!({"redirect_status": 301})).await;
+    decide(&admin, 1, "flag").await;
+    let go_on = |password| server.request("POST", "/odd").form(&[("waypost_from", ""), ("password", password)]);
+    server.visit("/odd").ask().await.shows(200, "may be unsafe");
+    assert_eq!(go_on("").ask().await.location(), "https://example.com/odd");
+
+    server.edit("odd", json!({"password": "open sesame"})).await;
+    server.visit("/odd").ask().await.shows(200, "type=\"password\"");
+    assert_eq!((go_on("").ask().await.status, go_on("open sesame").ask().await.status), (403, 303));
+    server.instance.execute("UPDATE links SET expires_at = now()").await;
+    server.edit("odd", json!({"expired_url": "https://example.com/b"})).await;
+    server.visit("/odd").ask().await.shows(200, "may be unsafe");
+}
+
+#[tokio::test]
+async fn one_action_stops_an_account_with_500_links_on_every_node_and_one_undoes_it() {
+    let server = Server::start().await;
+    let (admin, owner, other_node) = (server.new_admin().await, server.signed_in(EMAIL).await, server.second_node());
+    let links: Vec<_> = (0..500).map(|n| json!({"url": "https://example.com/", "alias": format!("p{n}")})).collect();
+    server.api("POST", "/links/bulk").json(&json!({"links": links})).ask().await.expect(200);
+    admin.submit("/app/", &[("url", "example.com"), ("alias", "innocent")]).await;
+    let invitation = owner.invite("/app/workspaces/1", "editor").await;
+    let answering = async |node: &Server, status| {
+        let mut count = 0;
+        for first in (0..500).step_by(25) {
+            count += count_with_status(
+                &all_at_once((first..first + 25).map(|n| node.visit(&format!("/p{n}")))).await,
+                status,
+            );
+        }
+        count
+    };
+    assert_eq!(answering(&other_node, 302).await, 500);
+    other_node.get("/links").await;
+
+    admin.post("/app/admin/users/2", &[("step", "suspend")]).await.shows(403, "your own account");
+    admin.submit("/app/admin/users/1", &[("step", "suspend")]).await;
+    assert_eq!(answering(&server, 410).await, 500);
+    eventually(async || other_node.api("GET", "/links").ask().await.status == 401).await;
+    assert_eq!((answering(&other_node, 410).await, other_node.status_of("/innocent").await), (500, 302));
+    assert!(!owner.is_signed_in().await);
+    owner.sign_in(EMAIL, PASSWORD).await.shows(403, "suspended");
+    assert_eq!(server.browser().get(&format!("/app/join?token={invitation}")).await.status, 404);
+
+    admin.submit("/app/admin/users/1", &[("step", "reinstate")]).await;
+    eventually(async || other_node.api("GET", "/links").ask().await.status == 200).await;
+    assert_eq!(answering(&other_node, 302).await, 500);
+    assert_eq!(owner.sign_in(EMAIL, PASSWORD).await.location(), "/app/");
+}
+
+#[tokio::test]
+async fn erasing_a_suspended_account_does_not_revive_its_links_in_a_team() {
+    let server = Server::start().await;
+    let (admin, owner) = (server.new_admin().await, server.signed_in(EMAIL).await);
+    let member = server.new_user("member@example.com").await;
+    member.join(&owner, "/app/workspaces/1", "editor").await;
+    member.submit("/app/", &[("url", "example.com"), ("alias", "bait")]).await;
+    admin.post("/app/admin/users/3", &[("step", "erase")]).await.shows(403, "Suspend an account before");
+    for step in ["suspend", "erase"] {
+        admin.submit("/app/admin/users/3", &[("step", step)]).await;
+        assert_eq!(server.status_of("/bait").await, 410);
+    }
+    assert_eq!(server.user_id("member@example.com").await, "");
+}
+
+#[tokio::test]
+async fn reports_are_limited_across_nodes_and_a_filled_honeypot_stores_nothing() {
+    let server = Server::start().await;
+    let (admin, other_node) = (server.new_admin().await, server.second_node());
+    server.link("bait", json!({})).await;
+    let report = |node: &Server, link: &str, homepage: &str| {
+        node.request("POST", "/app/report").form(&[("link", link), ("details", "<b>Fake</b>"), ("homepage", homepage)])
+    };
+    report(&server, "https://s.example/bait", "spam.example").ask().await.location();
+    report(&server, "https://other.example/bait", "").ask().await.shows(422, "not a short link of this server");
+    admin.get("/app/admin/reports").await.shows(200, "No open reports");
+    let answers =
+        all_at_once((0..5).flat_map(|_| [&server, &other_node].map(|node| report(node, "s.example/Bait.", "")))).await;
+    assert_eq!((count_with_status(&answers, 303), count_with_status(&answers, 429)), (8, 2));
+
+    server.edit("bait", json!({"url": "https://example.com/harmless"})).await;
+    let queue = admin.get("/app/admin/reports").await;
+    for text in ["&lt;b&gt;Fake", "then led to https://example.com/bait", "And 3 later reports"] {
+        queue.shows(200, text);
+    }
+    admin.submit("/app/admin/reports/1", &[("verdict", "dismiss")]).await;
+    admin.get("/app/admin/reports").await.shows(200, "No open reports");
+    assert_eq!(server.status_of("/bait").await, 302);
+}
+
+#[tokio::test]
+async fn an_admin_finds_links_in_every_workspace() {
+    let server = Server::start().await;
+    let admin = server.new_admin().await;
+    server.link("oldest", json!({"url": "https://bücher.example/a_b"})).await;
+    let links = json!({"links": vec![json!({"url": "https://example.com/axb"}); 50]});
+    server.api("POST", "/links/bulk").json(&links).ask().await.expect(200);
+    for query in ["q=https://xn--bcher-kva.example", "q=BÜCHER", "q=a_b", "q=s.example/oldest", "creator=1&before=2"] {
+        let found = admin.get(&format!("/app/admin/links?{query}")).await;
+        assert!(found.mentions("s.example/oldest") && !found.mentions("axb"), "{query}");
+    }
+    admin.get("/app/admin/links").await.shows(200, "?before=2");
+    admin.get("/app/admin/links?held=on").await.shows(200, "No link matches");
+}

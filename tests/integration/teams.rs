@@ -1,0 +1,162 @@
+//! Workspaces, invitations, quotas and domains.
+
+use crate::harness::*;
+
+#[tokio::test]
+async fn an_invitation_works_once_and_only_while_it_and_its_sender_stand() {
+    let server = Server::start().await;
+    let owner = server.signed_in(EMAIL).await;
+    let team = owner.new_workspace("Design").await;
+    let token = owner.invite(&team, "editor").await;
+    let sign_up = |token: &str, email: &str| {
+        server.request("POST", "/app/join").form(&[("token", token), ("email", email), ("password", PASSWORD)])
+    };
+    // A refused form does not use it up.
+    sign_up(&token, EMAIL).ask().await.shows(409, "already an account");
+    let answers = all_at_once((0..5).map(|n| sign_up(&token, &format!("new{n}@example.com")))).await;
+    assert_eq!((count_with_status(&answers, 303), count_with_status(&answers, 404)), (1, 4));
+    assert_eq!(server.instance.select("SELECT count(*) FROM users").await, "2");
+
+    let expired = owner.invite(&team, "viewer").await;
+    server.instance.execute("UPDATE invitations SET expires_at = now()").await;
+    let withdrawn = owner.invite(&team, "viewer").await;
+    owner.submit(&format!("{team}/invitations/3/revoke"), &[]).await;
+    let second_owner = server.new_user("second@example.com").await;
+    second_owner.join(&owner, &team, "owner").await;
+    let orphaned = second_owner.invite(&team, "owner").await;
+    let role = format!("{team}/members/{}/role", server.user_id("second@example.com").await);
+    owner.submit(&role, &[("member_role", "viewer")]).await;
+    for token in [&expired, &withdrawn, &orphaned, ""] {
+        sign_up(token, "late@example.com").ask().await.shows(404, "used or withdrawn");
+    }
+    server.browser().get("/app/sign-up").await.shows(403, "invitation only");
+}
+
+#[tokio::test]
+async fn a_removed_member_loses_the_workspace_and_their_keys_but_their_links_stay() {
+    let server = Server::start().await;
+    let (owner, editor) = (server.signed_in(EMAIL).await, server.new_user("editor@example.com").await);
+    let team = "/app/workspaces/1";
+    editor.join(&owner, team, "editor").await;
+    let (key, other_node) = (editor.new_key("write").await, server.second_node());
+    let read = async |node: &Server| node.request("GET", "/api/links/shared").bearer_auth(&key).ask().await.status;
+    editor.submit("/app/", &[("url", "example.com/shared"), ("alias", "shared")]).await;
+    assert_eq!((read(&server).await, read(&other_node).await), (200, 200));
+    owner.get("/app/keys").await.shows(200, "Created by editor@example.com");
+    // The command line means the personal workspace, although the team's is older.
+    let personal = stdout(server.instance.run(&["key", "add", "editor@example.com"], ""));
+    assert_eq!(server.request("GET", "/api/links/shared").bearer_auth(personal.trim()).ask().await.status, 404);
+
+    owner.submit(&format!("{team}/members/2/remove"), &[]).await;
+    assert_eq!((read(&server).await, editor.get("/app/links/1").await.status), (401, 404));
+    eventually(async || read(&other_node).await == 401).await;
+    assert_eq!(editor.post(&format!("{team}/switch"), &[]).await.status, 404);
+    assert_eq!(server.status_of("/shared").await, 302);
+    owner.get("/app/team").await.shows(200, "Removed editor@example.com");
+}
+
+#[tokio::test]
+async fn a_workspace_keeps_an_owner_even_when_two_leave_at_once() {
+    let server = Server::start().await;
+    let (first, second) = (server.signed_in(EMAIL).await, server.new_user("second@example.com").await);
+    let team = "/app/workspaces/1";
+    first.post(&format!("{team}/members/1/remove"), &[]).await.shows(409, "without an owner");
+    first.post(&format!("{team}/members/1/role"), &[("member_role", "editor")]).await.shows(409, "without an owner");
+    second.join(&first, team, "owner").await;
+    let leave = |browser: &Browser, id| browser.request("POST", &format!("{team}/members/{id}/remove"));
+    let answers = all_at_once([leave(&first, 1), leave(&second, 2)]).await;
+    assert_eq!((count_with_status(&answers, 303), count_with_status(&answers, 409)), (1, 1));
+    assert!(first.is_signed_in().await && second.is_signed_in().await);
+}
+
+#[tokio::test]
+async fn erasing_an_account_spares_the_links_of_a_team() {
+    let server = Server::start().await;
+    let (founder, colleague) = (server.signed_in(EMAIL).await, server.new_user("colleague@example.com").await);
+    server.link("private", json!({})).await;
+    let team = founder.new_workspace("Design").await;
+    founder.submit("/app/", &[("url", "example.com/shared"), ("alias", "shared")]).await;
+    colleague.join(&founder, &team, "editor").await;
+    let remove = || server.instance.run(&["user", "remove", EMAIL, "--yes"], "");
+    assert!(stderr(remove()).contains("“Design” would be left without an owner"));
+    assert_eq!(server.status_of("/private").await, 302);
+    founder.post(&format!("{team}/delete"), &[("confirm_name", "Design")]).await.shows(409, "other members");
+
+    founder.submit(&format!("{team}/members/2/role"), &[("member_role", "owner")]).await;
+    stdout(remove());
+    eventually(async || server.status_of("/private").await == 410).await;
+    assert_eq!(server.status_of("/shared").await, 302);
+    colleague.get("/app/links/2").await.shows(200, "example.com/shared");
+
+    colleague.post(&format!("{team}/delete"), &[("confirm_name", "design")]).await.shows(422, "exactly");
+    colleague.submit(&format!("{team}/delete"), &[("confirm_name", "Design")]).await;
+    assert_eq!(server.status_of("/shared").await, 410);
+    colleague.post("/app/workspaces/2/delete", &[("confirm_name", "Personal")]).await.shows(422, "cannot be deleted");
+}
+
+#[tokio::test]
+async fn a_quota_holds_across_nodes_and_against_restoring() {
+    let server = Server::start().await;
+    let (admin, other_node) = (server.new_admin().await, server.second_node());
+    admin.submit("/app/admin/workspaces/1", &[("link_quota-1", "10")]).await;
+    server.link("first", json!({})).await;
+    let create = |node: &Server| node.api("POST", "/links").json(&json!({"url": "https://example.com/"}));
+    let answers = all_at_once((0..20).flat_map(|_| [create(&server), create(&other_node)])).await;
+    assert_eq!((count_with_status(&answers, 201), count_with_status(&answers, 403)), (9, 31));
+    server.try_create(json!({"url": "https://example.com/", "reuse": true})).await.expect(200);
+
+    server.delete("first").await;
+    let two = json!({"links": [{"url": "https://example.com/a"}, {"url": "https://example.com/b"}]});
+    let results = server.api("POST", "/links/bulk").json(&two).ask().await.expect(200)["results"].clone();
+    assert_eq!((&results[0]["status"], &results[1]["error"]["code"]), (&json!("active"), &json!("quota_reached")));
+    server.api("POST", "/links/first/restore").ask().await.problem(403, "quota_reached");
+    admin.submit("/app/admin/workspaces/1", &[("link_quota-1", "")]).await;
+    server.api("POST", "/links/first/restore").ask().await.expect(200);
+}
+
+#[tokio::test]
+async fn a_domain_serves_only_its_workspaces_links_once_an_admin_has_approved_it() {
+    let server = Server::start().await;
+    let (owner, admin) = (server.signed_in(EMAIL).await, server.new_admin().await);
+    let certify = async |host: &str| server.request("GET", &format!("/api/tls/ask?domain={host}")).ask().await.status;
+    let visit = async |path: &str| server.visit(path).header("host", "go.example").ask().await;
+    let link = json!({"url": "https://example.com/own", "alias": "x"});
+    let create = || server.api("POST", "/links?domain=go.example").json(&link);
+    owner.post("/app/workspaces/1/domains", &[("host", "www.s.example")]).await.shows(409, "own domain");
+    owner.submit("/app/workspaces/1/domains", &[("host", "Go.Example")]).await;
+    assert_eq!((certify("go.example").await, certify("s.example").await), (404, 200));
+    assert_eq!(create().ask().await.problem(422, "invalid_field"), "domain");
+
+    admin.submit("/app/admin/domain-requests/1/approve", &[]).await;
+    assert_eq!(
+        [certify("go.example").await, certify("www.go.example").await, certify("x.go.example").await],
+        [200, 200, 404]
+    );
+    server.link("x", json!({})).await;
+    server.link("default-only", json!({})).await;
+    assert_eq!(create().ask().await.expect(201)["short_url"], "https://go.example/x");
+    assert_eq!(visit("/x").await.location(), "https://example.com/own");
+    for path in ["/", "/default-only", "/app/sign-in", "/app", "/api/health"] {
+        visit(path).await.shows(404, "Link not found");
+    }
+
+    let redirects = "/app/workspaces/1/domains/1/redirects";
+    for bad in ["javascript:alert(1)", "https://go.example/", "https://go.example/app/x"] {
+        assert_eq!(owner.post(redirects, &[("not_found_url-1", bad)]).await.status, 422, "{bad}");
+    }
+    owner.submit(redirects, &[("root_url-1", "home.example"), ("not_found_url-1", "help.example/404")]).await;
+    assert_eq!(visit("/").await.location(), "https://home.example/");
+    assert_eq!(visit("/app/sign-in").await.location(), "https://help.example/404");
+    assert_eq!(server.status_of("/unknown").await, 404);
+    admin.submit("/app/admin/blocklist", &[("form", "add"), ("host", "help.example")]).await;
+    assert_eq!(visit("/unknown").await.status, 404);
+
+    // Its printed links must never lead where another workspace wants.
+    admin.post("/app/workspaces/2/domains", &[("host", "www.go.example")]).await.shows(409, "in use");
+    owner.submit("/app/workspaces/1/domains/1/remove", &[]).await;
+    assert_eq!((visit("/x").await.status, certify("go.example").await), (410, 404));
+    admin.post("/app/workspaces/2/domains", &[("host", "go.example")]).await.shows(409, "in use");
+    owner.submit("/app/workspaces/1/domains", &[("host", "go.example")]).await;
+    admin.submit("/app/admin/domain-requests/2/approve", &[]).await;
+    assert_eq!(visit("/x").await.location(), "https://example.com/own");
+}

@@ -7,12 +7,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import import_export
+import blocklist
 import redirects
 import reports
 
 
 def main() -> None:
-    known = [*redirects.WORKLOADS, "statistics", "transfer"]
+    known = [*redirects.WORKLOADS, "statistics", "transfer", "blocklist"]
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("workloads", nargs="*", help=f"any of {', '.join(known)}; by default, all")
     parser.add_argument("--waypost", required=True, help=argparse.SUPPRESS)
@@ -40,6 +41,9 @@ def main() -> None:
         if "transfer" in wanted:
             with ExitStack() as stack:
                 import_export.run(options, stack, folder)
+        if "blocklist" in wanted:
+            with ExitStack() as stack:
+                blocklist.run(options, stack, folder)
 
 
 if __name__ == "__main__":

@@ -65,8 +65,9 @@ pub fn main() -> ExitCode {
     if std::io::stderr().is_terminal() {
         logs.init()
     } else {
-        logs.json().flatten_event(true).init()
-    }
+        logs.json().flatten_event(true).init();
+std::panic::set_hook(Box::new(|cause| tracing::error!(%cause, "panic")));
+}
 
     match run(command.unwrap_or(Command::Serve), config) {
         Ok(()) => ExitCode::SUCCESS,

@@ -16,6 +16,7 @@ mod importing_samples;
 mod listing;
 mod moderation;
 mod nodes;
+mod operating;
 mod public_data;
 mod redirects;
 mod rig;

@@ -157,7 +157,8 @@ fn programs(wanted: Option<u32>) -> anyhow::Result<PathBuf> {
         .filter_map(|folder| Some((version(&folder)?, folder)));
     let fitting =
         installed.filter(|(version, _)| wanted.map_or(*version >= OLDEST_VERSION, |wanted| *version == wanted));
-    fitting.max().map(|(_, folder)| folder).with_context(|| match wanted {
+    // Of equals, the first on the PATH wins.
+fitting.min_by_key(|(version, _)| std::cmp::Reverse(*version)).map(|(_, folder)| folder).with_context(|| match wanted {
         Some(wanted) => {
             format!("Install PostgreSQL {wanted}, which is the version of the database in the data directory.")
         }

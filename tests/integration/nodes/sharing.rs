@@ -64,6 +64,9 @@ async fn a_new_link_works_on_every_node_at_once_and_changes_follow() {
     reaches("an edit", &|answer| answer.location() == "https://example.org/", other.visit("/l0")).await;
     one.delete("l1").await;
     reaches("a deletion", &|answer| answer.status == 410, other.visit("/l1")).await;
+    let admin = one.new_admin().await;
+    admin.submit("/app/admin/links/3", &[("verdict", "take_down"), ("reason-3", "Imitates a bank")]).await;
+    reaches("a takedown", &|answer| answer.status != 302, other.visit("/l2")).await;
     other.get("/links").await;
     stdout(one.instance.run(&["key", "remove", EMAIL, "1"], ""));
     reaches("a revocation", &|answer| answer.status == 401, other.api("GET", "/links")).await;

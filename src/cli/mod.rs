@@ -66,8 +66,8 @@ pub fn main() -> ExitCode {
         logs.init()
     } else {
         logs.json().flatten_event(true).init();
-std::panic::set_hook(Box::new(|cause| tracing::error!(%cause, "panic")));
-}
+        std::panic::set_hook(Box::new(|cause| tracing::error!(%cause, "panic")));
+    }
 
     match run(command.unwrap_or(Command::Serve), config) {
         Ok(()) => ExitCode::SUCCESS,

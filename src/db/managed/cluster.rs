@@ -158,11 +158,15 @@ fn programs(wanted: Option<u32>) -> anyhow::Result<PathBuf> {
     let fitting =
         installed.filter(|(version, _)| wanted.map_or(*version >= OLDEST_VERSION, |wanted| *version == wanted));
     // Of equals, the first on the PATH wins.
-fitting.min_by_key(|(version, _)| std::cmp::Reverse(*version)).map(|(_, folder)| folder).with_context(|| match wanted {
-        Some(wanted) => {
-            format!("Install PostgreSQL {wanted}, which is the version of the database in the data directory.")
+    fitting.min_by_key(|(version, _)| std::cmp::Reverse(*version)).map(|(_, folder)| folder).with_context(|| {
+        match wanted {
+            Some(wanted) => {
+                format!("Install PostgreSQL {wanted}, which is the version of the database in the data directory.")
+            }
+            None => {
+                format!("Install PostgreSQL {OLDEST_VERSION} or later (scripts/start does that), or set DATABASE_URL.")
+            }
         }
-        None => format!("Install PostgreSQL {OLDEST_VERSION} or later (scripts/start does that), or set DATABASE_URL."),
     })
 }
 

@@ -156,7 +156,7 @@ async fn restart_in_turn(proxy: impl AsyncFn(&[Server], bool) -> Proxy, with_wri
         nodes[turn].resume();
     }
     let visits = visits.finish_without_failure().await;
-let creates = if let Some(creates) = creates { creates.finish_without_failure().await } else { 0 };
+    let creates = if let Some(creates) = creates { creates.finish_without_failure().await } else { 0 };
     eprintln!("rolling restart: {visits} redirects and {creates} creates, none failed");
     nodes[0].has_recorded_exactly(visits).await;
     assert_eq!(nodes[0].instance.select("SELECT count(*) - 1 FROM links").await, creates.to_string());

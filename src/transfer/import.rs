@@ -15,10 +15,11 @@ use super::{
     export,
     meaning::Reading,
     quoted,
-    read::Layout,
+    read::{Layout, Row},
     report::Notes,
     survey::Survey,
     times::{Calendar, Evidence},
+    values,
 };
 use crate::{
     accounts::Actor,
@@ -221,6 +222,12 @@ impl Plan {
         Ok(())
     }
 
+    fn is_sum(&self, row: &Row) -> bool {
+        let mut values = row.cells.iter().flatten().filter(|cell| !cell.is_empty());
+        values.next().is_some_and(|label| ["total", "totals", "sum"].contains(&columns::plain(label).as_str()))
+            && values.map(|cell| values::count(cell).is_ok()).reduce(|all, is_count| all && is_count) == Some(true)
+    }
+
     /// Reads on a thread of its own, which stays one batch ahead and stops when nobody listens.
     fn read<T: Send + 'static>(
         self: Arc<Self>,
@@ -244,6 +251,7 @@ impl Plan {
                     }
                     // Files that were joined repeat their header.
                     Err(_) if row.cells.as_ref() == Ok(&self.survey.names) => {}
+                    Err(_) if self.is_sum(&row) => batch.notes.add("A row of totals is skipped.", 1),
                     Err(reason) => batch.refusals.push(Refusal { line: row.line, reason }),
                 }
                 let is_full = batch.rows == at_once || batch.bytes > MOST_BATCH_BYTES;

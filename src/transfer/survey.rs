@@ -43,6 +43,9 @@ impl Survey {
                 .notes
                 .push(format!("Only the sheet {} was read. Save any other as a file of its own.", quoted(name)));
         }
+        if let Some(line) = survey.json_after_text() {
+            return Err(unreadable(format!("JSON begins on line {line}. Remove the text around it.")));
+        }
         survey.read_through(source)?;
         Ok(survey)
     }
@@ -78,6 +81,13 @@ impl Survey {
         let uneven = count(&|cells| cells.len() != self.names.len());
         let is_usable = with_url > 0 || mapping.has(Field::Url) || mapping.has(Field::ClickTime);
         (is_usable, mapping.count(), with_url, Reverse(uneven), self.names.len())
+    }
+
+    /// The line on which JSON begins, in a file that makes no sense as a table.
+    fn json_after_text(&self) -> Option<u64> {
+        let first = self.first_rows.first().filter(|_| self.layout != Layout::Json)?;
+        let is_json = cells(first).first().is_some_and(|cell| cell.starts_with(['{', '[']));
+        (is_json && !self.mapping().has(Field::Url)).then_some(first.line)
     }
 
     fn read_through(&mut self, source: &Source) -> Result<()> {

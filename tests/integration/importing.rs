@@ -136,7 +136,7 @@ async fn a_file_as_people_save_it_gives_the_same_link() {
         clean.into(),
         tabs.into(),
         tabs.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        "sep=;\nOur links;;\n\nSlug;Ziel;Name;Date;Hits;\n;;\nx;https://example.com/?ll=1,2;Café;31.01.2023;1.204;\n".into(),
+        "sep=;\nOur links;;\n\nSlug;Ziel;Name;Date;Hits;\n;;\nx;https://example.com/?ll=1,2;Café;31.01.2023;1.204;\nTotal;;;;1.204;\n".into(),
         "code, url, title, created, clicks\rx, \"https://example.com/?ll=1,2\", Café, 1/31/2023, 1204.0".into(),
         r#"[{"address": "x", "target": "https://example.com/?ll=1,2", "notes": "Café", "created": 1675123200, "hits": "1204"}]"#.into(),
         workbook(&[["Code", "URL", "Title", "Created", "Clicks"], ["x", "https://example.com/?ll=1,2", "Café", "44957", "1204"]]),
@@ -215,6 +215,7 @@ async fn what_cannot_be_read_is_refused_with_its_cause() {
         (br#"[{"url": "https://a.example"}, {"url": "#, "JSON cannot be read"),
         (costly_hash.as_bytes(), "item 1: In “password_hash”"),
         (b"PK\x03\x04 cut short", "workbook is damaged"),
+        (b"// links\n[{\"url\": \"a.example\"}]", "JSON begins on line 2"),
         (b"", "empty"),
     ] {
         let message = stderr(instance.import(file, &[]));

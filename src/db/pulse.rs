@@ -58,12 +58,18 @@ impl Pulse {
 
     pub async fn unless_down<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         let silence = async {
-            let began = Instant::now();
+            let mut began = Instant::now();
             loop {
                 let Some(last_answer) = self.0.lock().last_answer else { return std::future::pending().await };
-                match deadline(began, last_answer) {
-                    passed if passed <= Instant::now() => return,
-                    deadline => sleep_until(deadline).await,
+                let (now, deadline) = (Instant::now(), deadline(began, last_answer));
+                if deadline <= now {
+                    return;
+                }
+                let due = deadline.min(now + POLL_INTERVAL);
+                sleep_until(due).await;
+                // This process was held up, and its poll with it, which says nothing about the database.
+                if due.elapsed() > POLL_INTERVAL {
+                    began = Instant::now() + GRACE;
                 }
             }
         };
@@ -90,5 +96,20 @@ mod tests {
             let waited = deadline(began, last_answer) - began;
             assert!(POLL_INTERVAL < waited && waited < Duration::from_secs(2));
         }
+    }
+
+    #[tokio::test]
+    async fn a_stall_of_this_process_is_not_taken_for_an_outage() {
+        let pulse = Pulse::default();
+        pulse.answered();
+        let work = async {
+            tokio::task::yield_now().await;
+            // Holds the runtime's only thread, as a long computation would.
+            while !pulse.is_down() {
+                std::thread::sleep(POLL_INTERVAL / 4);
+            }
+            tokio::time::sleep(POLL_INTERVAL / 4).await;
+        };
+        assert_eq!(pulse.unless_down(work).await, Ok(()));
     }
 }

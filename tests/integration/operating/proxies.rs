@@ -115,7 +115,8 @@ async fn passes_everything_through(proxy: &Proxy, node: &Server) {
     let key = format!("authorization: Bearer {}", node.key);
     let link = proxy.curl(HOST, "/api/links/docs%2F%EB%A9%94%EB%89%B4", &["-H", &key]);
     assert!(link.contains(r#""short_url":"https://s.example.com/docs/"#), "{link}");
-    fs::write(proxy.folder.path().join("bulk"), json!({"links": vec![json!({"url": long}); 200]}).to_string()).unwrap();
+    fs::write(proxy.folder.path().join("bulk"), " ".repeat(2 << 20) + &json!({"links": [{"url": long}]}).to_string())
+        .unwrap();
     let large =
         proxy.curl(HOST, "/api/links/bulk", &["-H", &key, "--json", "@bulk", "-o", "/dev/null", "-w", "%{http_code}"]);
     assert_eq!(large, "200");

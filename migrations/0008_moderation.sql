@@ -18,8 +18,9 @@ CREATE TABLE blocked_hosts (
 
 -- Links with lower ids have yet to be compared with the blocklist.
 CREATE TABLE blocklist_sweep (
-    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    below_id bigint NOT NULL DEFAULT 0
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    below_id   bigint      NOT NULL DEFAULT 0,
+    changed_at timestamptz NOT NULL DEFAULT now()
 );
 INSERT INTO blocklist_sweep DEFAULT VALUES;
 

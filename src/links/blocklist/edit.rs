@@ -67,7 +67,7 @@ impl Edit {
         if store::count(&mut self.transaction).await? > MOST_ENTRIES {
             return Err(too_many(field));
         }
-        store::move_sweep(&mut self.transaction, i64::MAX).await?;
+        store::restart_sweep(&mut self.transaction).await?;
         audit::record(&mut self.transaction, self.by, None, action).await?;
         self.transaction.announce(Change::Blocklist).await?;
         self.transaction.commit().await

@@ -35,9 +35,11 @@ async fn sweep(catalog: &Catalog) -> Result<()> {
 async fn step(catalog: &Catalog) -> Result<()> {
     let (db, blocklist) = (&catalog.db, &catalog.destinations.blocklist);
     let mut transaction = db.begin().await?;
-    let below = store::blocklist::lock_sweep(&mut transaction).await?;
-    if below == i64::MAX {
+    let (below, age) = store::blocklist::lock_sweep(&mut transaction).await?;
+    if age < SETTLING.as_secs_f64() {
+        transaction.commit().await?;
         sleep(SETTLING).await;
+        return Ok(());
     }
     db.catch_up().await?;
     let links = store::blocklist::links_below(&mut transaction, below, AT_ONCE).await?;

@@ -68,9 +68,20 @@ pub async fn sources(pool: &PgPool) -> Result<Vec<Source>> {
     Ok(query.fetch_all(pool).await?)
 }
 
-/// Edits and the sweep take turns on this row.
-pub async fn lock_sweep(connection: &mut PgConnection) -> Result<i64> {
-    Ok(sqlx::query_scalar!("SELECT below_id FROM blocklist_sweep FOR UPDATE").fetch_one(connection).await?)
+/// Edits and the sweep take turns on this row. Returns the sweep's place, and the seconds since the last edit.
+pub async fn lock_sweep(connection: &mut PgConnection) -> Result<(i64, f64)> {
+    let query = sqlx::query!(
+        r#"SELECT below_id, extract(epoch FROM now() - changed_at)::float8 AS "age!" FROM blocklist_sweep FOR UPDATE"#
+    );
+    let row = query.fetch_one(connection).await?;
+    Ok((row.below_id, row.age))
+}
+
+pub async fn restart_sweep(connection: &mut PgConnection) -> Result<()> {
+    sqlx::query!("UPDATE blocklist_sweep SET below_id = $1, changed_at = clock_timestamp()", i64::MAX)
+        .execute(connection)
+        .await?;
+    Ok(())
 }
 
 pub async fn sweep_position(executor: impl PgExecutor<'_>) -> Result<i64> {

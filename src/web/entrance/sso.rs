@@ -89,6 +89,8 @@ pub async fn callback(
 ) -> Result<Response> {
     let provider = app.entrance.must_have_provider()?;
     let (attempt, errand): (Attempt, Errand) = session.remove(PENDING).await?.ok_or_else(oidc::not_begun)?;
+    // The session layer saves nothing after a server error, which would leave the attempt open.
+    session.save().await?;
     let code = query.text("code").ok_or_else(|| Error::forbidden("The provider did not sign you in."))?;
     let identity = provider.finish(attempt, query.get("state"), &code).await?;
     match errand {

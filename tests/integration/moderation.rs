@@ -141,13 +141,15 @@ async fn one_action_stops_an_account_with_500_links_on_every_node_and_one_undoes
     admin.submit("/app/admin/users/1", &[("step", "suspend")]).await;
     assert_eq!(answering(&server, 410).await, 500);
     eventually(async || other_node.api("GET", "/links").ask().await.status == 401).await;
+    eventually(async || other_node.status_of("/p0").await == 410).await;
     assert_eq!((answering(&other_node, 410).await, other_node.status_of("/innocent").await), (500, 302));
     assert!(!owner.is_signed_in().await);
     owner.sign_in(EMAIL, PASSWORD).await.shows(403, "suspended");
     assert_eq!(server.browser().get(&format!("/app/join?token={invitation}")).await.status, 404);
 
     admin.submit("/app/admin/users/1", &[("step", "reinstate")]).await;
-    eventually(async || other_node.api("GET", "/links").ask().await.status == 200).await;
+    other_node.get("/links").await;
+    eventually(async || other_node.status_of("/p0").await == 302).await;
     assert_eq!(answering(&other_node, 302).await, 500);
     assert_eq!(owner.sign_in(EMAIL, PASSWORD).await.location(), "/app/");
 }

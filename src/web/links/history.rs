@@ -112,5 +112,5 @@ fn describe(field: &str, value: &Value, zone: Tz) -> String {
         Value::Object(card) => card.values().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
         Value::Number(number) => number.to_string(),
     };
-    if text.chars().count() > 200 { text.chars().take(200).chain(['…']).collect() } else { text }
+    if text.chars().count() > 120 { text.chars().take(120).chain(['…']).collect() } else { text }
 }

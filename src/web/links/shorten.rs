@@ -103,7 +103,7 @@ pub fn ShortenForm(zone: Tz, has_default_expiry: bool, domains: Vec<String>) -> 
         <form class="card shorten" method="post" action="/app/" data-shorten>
             <input type="hidden" name="once" value=text::random(16) />
             <div class="lead">
-                <Field name="url" label="Address to shorten" kind="url" placeholder="Paste a long link, or several" required=true autofocus=!typed().is_on("add") && !typed().is_on("q") />
+                <Field name="url" label="Address to shorten" kind="url" placeholder="Paste a long link" required=true autofocus=!typed().is_on("add") && !typed().is_on("q") />
                 <button class="primary">"Shorten"</button>
             </div>
             <Fold title="Options" open=has_options>

@@ -58,7 +58,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let Arguments { command, config } = Arguments::try_parse().unwrap_or_else(|error| refuse(&error));
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| "warn,waypost=info,sqlx=error,tower_sessions_core=error".into());
+    let filter = EnvFilter::try_from_default_env()
+        .unwrap_or_else(|_| "warn,waypost=info,sqlx=error,tower_sessions_core=error".into());
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
     // Reporting a failed write would panic, and a log on a full disk must not end the task that wrote to it.
     let logs = logs.log_internal_errors(false);

@@ -1,10 +1,9 @@
 //! One batch of clicks, stored exactly once: its rows, its links' totals and its summaries, in one transaction.
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet};
-use sqlx::PgConnection;
 use tokio::task::spawn_blocking;
 use uuid::Uuid;
 
@@ -19,7 +18,7 @@ use crate::{
 };
 
 /// Rows are encoded and sent this many at a time, which bounds memory.
-const ROWS_PER_CHUNK: usize = 20_000;
+const ROWS_PER_CHUNK: usize = 8000;
 
 /// A run's batches must be stored in the order of their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +29,7 @@ pub struct BatchId {
 
 pub struct Batch {
     /// Sorted by link, which keeps the writes to each index close together.
-    records: Vec<u8>,
-    chunks: Vec<Range<usize>>,
+    chunks: Vec<Vec<u8>>,
     increases: Vec<Increase>,
     months: BTreeSet<DateTime<Utc>>,
 }
@@ -41,24 +39,23 @@ impl Batch {
     pub fn new<'a>(frames: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let clicks = frames.into_iter().flat_map(click::records::<Click<'a>>);
         let mut clicks: Vec<_> = clicks.map(|(click, record)| (click.link, click.at, click.is_bot, record)).collect();
-        clicks.sort_unstable_by_key(|&(link, at, ..)| (link, at));
+        clicks.sort_unstable_by_key(|&(link, ..)| link);
 
-        let mut records = Vec::with_capacity(clicks.iter().map(|(.., record)| record.len()).sum());
-        let chunks = clicks.chunks(ROWS_PER_CHUNK).map(|chunk| {
-            let start = records.len();
-            chunk.iter().for_each(|(.., record)| records.extend_from_slice(record));
-            start..records.len()
-        });
-        let chunks = chunks.collect();
+        let chunks = clicks.chunks(ROWS_PER_CHUNK);
+        let chunks =
+            chunks.map(|chunk| chunk.iter().map(|(.., record)| *record).collect::<Vec<_>>().concat()).collect();
         let increases = clicks.chunk_by(|one, next| one.0 == next.0).map(|of_link| {
             let by_people = of_link.iter().filter(|(_, _, is_bot, _)| !is_bot);
-            let (clicks, last_at) = by_people.fold((0, None), |(count, _), (_, at, ..)| (count + 1, Some(*at)));
+            let (clicks, last_at) =
+                by_people.fold((0, None), |(count, last), (_, at, ..)| (count + 1, last.max(Some(*at))));
             let last_click_at = last_at.and_then(DateTime::from_timestamp_micros);
             Increase { link: of_link[0].0, clicks, bots: of_link.len() as i64 - clicks, last_click_at }
         });
-        let quarters: HashSet<Quarter> = clicks.iter().map(|(_, at, ..)| Quarter::containing(*at)).collect();
+        let mut quarters = HashSet::default();
+        // Not collected, which would reserve a place for every click.
+        clicks.iter().for_each(|(_, at, ..)| _ = quarters.insert(Quarter::containing(*at)));
         let months = quarters.iter().map(|quarter| Span::Month.around(quarter.start()).start).collect();
-        Self { records, chunks, increases: increases.collect(), months }
+        Self { chunks, increases: increases.collect(), months }
     }
 
     /// Returns how many clicks it stored, which is none if this id was stored before.
@@ -87,38 +84,58 @@ impl Batch {
         let newly_busy: Vec<LinkId> = busy.iter().filter(|(_, rolled_up)| !rolled_up).map(|(link, _)| *link).collect();
         fold::roll_up_links(&mut transaction, &newly_busy).await?;
 
-        let batch = Arc::new(self);
-        batch.copy_rows(&mut transaction).await?;
-        let busy = busy.into_iter().map(|(link, _)| link).collect();
-        let parts = spawn_blocking(move || batch.summarise(&busy)).await.map_err(Error::internal)?;
+        let mut summariser =
+            Summariser { busy: busy.into_iter().map(|(link, _)| link).collect(), ..Summariser::default() };
+        for chunk in self.chunks {
+            let work = spawn_blocking(move || (summariser.add_chunk(&chunk), summariser));
+            let rows;
+            (rows, summariser) = work.await.map_err(Error::internal)?;
+            copy::send(&mut transaction, rows).await?;
+        }
+        let parts = spawn_blocking(|| summariser.finish()).await.map_err(Error::internal)?;
         store::rollups::add_parts(&mut transaction, &parts).await?;
         transaction.commit().await?;
         metrics::counter!("waypost_clicks_stored_total").increment(count as u64);
         Ok(count as usize)
     }
+}
 
-    async fn copy_rows(self: &Arc<Self>, connection: &mut PgConnection) -> Result<()> {
-        for chunk in self.chunks.iter().cloned() {
-            let batch = self.clone();
-            let encode = move || copy::encode(click::records(&batch.records[chunk]).map(|(click, _)| click));
-            copy::send(connection, spawn_blocking(encode).await.map_err(Error::internal)?).await?;
-        }
-        Ok(())
+/// One summary for each quarter-hour of each workspace and busy link.
+#[derive(Default)]
+struct Summariser {
+    busy: HashSet<LinkId>,
+    open: HashMap<(WorkspaceId, Option<LinkId>, Quarter), Summary>,
+    parts: Vec<Rollup>,
+}
+
+impl Summariser {
+    /// Returns the chunk as rows to copy, which spares a second pass over it.
+    fn add_chunk(&mut self, chunk: &[u8]) -> Vec<u8> {
+        let mut last = None;
+        let rows = copy::encode(click::records::<Click<'_>>(chunk).map(|(click, _)| {
+            last = Some(click.link).filter(|link| self.busy.contains(link));
+            self.open.entry((click.workspace, last, Quarter::containing(click.at))).or_default().add(&click);
+            click
+        }));
+        self.close_links_but(last);
+        rows
     }
 
-    /// One part for each quarter-hour of each workspace and busy link.
-    fn summarise(&self, busy: &HashSet<LinkId>) -> Vec<Rollup> {
-        let mut summaries = HashMap::<(WorkspaceId, Option<LinkId>, Quarter), Summary>::default();
-        for (click, _) in click::records::<Click<'_>>(&self.records) {
-            let link = Some(click.link).filter(|link| busy.contains(link));
-            summaries.entry((click.workspace, link, Quarter::containing(click.at))).or_default().add(&click);
+    /// Packs the links' summaries, and adds them to their workspaces'.
+    fn close_links_but(&mut self, unfinished: Option<LinkId>) {
+        let closed: Vec<_> = self.open.extract_if(|(_, link, _), _| link.is_some() && *link != unfinished).collect();
+        for ((workspace, link, quarter), summary) in closed {
+            self.open.entry((workspace, None, quarter)).or_default().merge(&summary);
+            self.parts.push(Rollup::new(workspace, link, quarter.start(), summary));
         }
-        let of_links: Vec<_> = summaries.extract_if(|(_, link, _), _| link.is_some()).collect();
-        for ((workspace, _, quarter), summary) in &of_links {
-            summaries.entry((*workspace, None, *quarter)).or_default().merge(summary);
-        }
-        let all = of_links.into_iter().chain(summaries);
-        all.map(|((workspace, link, quarter), summary)| Rollup::new(workspace, link, quarter.start(), summary))
-            .collect()
+    }
+
+    fn finish(mut self) -> Vec<Rollup> {
+        self.close_links_but(None);
+        let pack = |((workspace, _, quarter), summary): ((_, _, Quarter), _)| {
+            Rollup::new(workspace, None, quarter.start(), summary)
+        };
+        self.parts.extend(self.open.into_iter().map(pack));
+        self.parts
     }
 }

@@ -71,20 +71,21 @@ async fn answer(app: &App, client: Client, parts: &Parts, body: Body) -> Result<
     }
     let (route, form) = (found.route(), confirmation(parts, body).await);
     let arrival = Arrival::new(app, parts, client, form.as_ref().map(|form| form.waypost_from.as_str()));
+    // The rare steps are boxed, which keeps the future of every other visit small.
     if let Some(form) = &form
         && route.status(arrival.now) == Status::Active
-        && !app.db.unless_down(links::check_password(&app.db, route, &form.password, client.0)).await??
+        && !Box::pin(app.db.unless_down(links::check_password(&app.db, route, &form.password, client.0))).await??
     {
         return Ok(pages::ask_for_password(arrival.referrer(), true));
     }
     let visit = arrival.visit(&found);
     let mut outcome = route.decide(&visit, arrival.now);
     if matches!(outcome, Outcome::Redirect(Redirect { spends: true, .. }))
-        && !app.db.unless_down(links::spend(&app.db, route.link)).await??
+        && !Box::pin(app.db.unless_down(links::spend(&app.db, route.link))).await??
     {
         outcome = route.ended(Status::UsedUp, &visit);
     }
-    if arrival.is_by_program() && matches!(outcome, Outcome::Card(_) | Outcome::AskToContinue | Outcome::AskForPassword)
+    if matches!(outcome, Outcome::Card(_) | Outcome::AskToContinue | Outcome::AskForPassword) && arrival.is_by_program()
     {
         arrival.record(route, None);
     }

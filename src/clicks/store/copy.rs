@@ -12,7 +12,7 @@ const SIGNATURE: &[u8] = b"PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0";
 const EPOCH_MICROS: i64 = 946_684_800_000_000;
 
 pub fn encode<'a>(clicks: impl Iterator<Item = Click<'a>>) -> Vec<u8> {
-    let mut rows = Vec::with_capacity(4 << 20);
+    let mut rows = Vec::with_capacity(3 << 19);
     rows.extend(SIGNATURE);
     for click in clicks {
         rows.extend((5 + Dimension::COUNT as i16).to_be_bytes());

@@ -12,7 +12,7 @@ use crate::{
 
 /// With this many rows, a link gets rollups of its own.
 const BUSY: i64 = 2000;
-/// A batch that touches more links than this leaves their ranking for later.
+/// A batch that touches more links than this may leave their ranking for later.
 const MOST_RANKED_AT_ONCE: usize = 2000;
 
 pub struct Increase {
@@ -25,10 +25,16 @@ pub struct Increase {
 /// Returns the busy links, each with whether it has rollups yet. `increases` are sorted by link.
 pub async fn add(connection: &mut PgConnection, increases: &[Increase]) -> Result<Vec<(LinkId, bool)>> {
     let links = column(increases, |increase| increase.link.0);
+    // Ranking later saves work only where links are clicked again and again.
+    let clicks: i64 = increases.iter().map(|increase| increase.clicks).sum();
+    let ranks_now = links.len() <= MOST_RANKED_AT_ONCE || 2 * clicks < 3 * links.len() as i64;
     let query = sqlx::query!(
         "WITH updated AS (
              UPDATE link_totals t SET clicks = t.clicks + new.clicks, bots = t.bots + new.bots,
-                 last_click_at = greatest(t.last_click_at, new.last_click_at)
+                 last_click_at = greatest(t.last_click_at, new.last_click_at),
+                 ranked_clicks = CASE WHEN $6 THEN t.clicks + new.clicks ELSE ranked_clicks END,
+                 ranked_last_click = CASE WHEN $6 THEN greatest(t.last_click_at, new.last_click_at, 'epoch')
+                                          ELSE ranked_last_click END
              FROM unnest($1::bigint[], $2::bigint[], $3::bigint[], $4::timestamptz[]) new (link, clicks, bots, last_click_at)
              WHERE link_id = new.link RETURNING link_id, rolled_up, t.clicks + t.bots AS total
          )
@@ -38,11 +44,10 @@ pub async fn add(connection: &mut PgConnection, increases: &[Increase]) -> Resul
         &column(increases, |increase| increase.bots),
         column(increases, |increase| increase.last_click_at) as _,
         BUSY,
+        ranks_now,
     );
     let busy = query.fetch_all(&mut *connection).await?;
-    if links.len() <= MOST_RANKED_AT_ONCE {
-        rank(connection, &links).await?;
-    } else {
+    if !ranks_now {
         sqlx::query!("INSERT INTO unranked_links VALUES ($1)", &links).execute(connection).await?;
     }
     Ok(busy.into_iter().map(|row| (row.link_id.into(), row.rolled_up)).collect())

@@ -107,7 +107,7 @@ impl Lookup {
         {
             return Ok(found);
         }
-        standby.find(domain, path).await.map(Some)
+        Box::pin(standby.find(domain, path)).await.map(Some)
     }
 
     async fn search<'p>(&self, domain: DomainId, path: &'p str) -> Result<Option<Found<'p>>> {

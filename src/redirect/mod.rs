@@ -31,7 +31,7 @@ pub fn router(app: App) -> Router {
     Router::new().fallback(visit).with_state(app)
 }
 
-/// Answers a visit that needs nothing but the cache. The server tries this before the router, which costs as much again.
+/// Answers a visit that needs nothing but the cache. The server tries this before the router.
 pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &Parts) -> Option<Response> {
     if parts.method != Method::GET || domain.removed {
         return None;

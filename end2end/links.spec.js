@@ -151,6 +151,12 @@ test("a form sent twice creates one link", async ({ page, api }) => {
   expect((await api("/links")).links).toHaveLength(1);
 });
 
+test("a form from another workspace's tab changes nothing", async ({ page, api }) => {
+  const shown = Number(await page.locator("[data-shorten] [name=workspace]").inputValue());
+  expect((await page.request.post("/app/", { form: { url: "example.com", workspace: shown + 1 } })).status()).toBe(409);
+  expect((await api("/links")).links).toEqual([]);
+});
+
 test("the alias and the expiry answer as they are typed", async ({ page, api }) => {
   await seed(page, api);
   await unfold(page, "Options");

@@ -26,5 +26,5 @@ pub struct Wanted {
 #[utoipa::path(get, path = "/api/export", tag = "links", operation_id = "export_links", params(Wanted),
     responses((status = 200, description = "The links that are not deleted", content((String = "text/csv"), (Object = "application/json")))))]
 pub async fn links(State(app): State<App>, actor: Actor, Query(wanted): Query<Wanted>) -> Result<Response> {
-    Download::links(&app, actor, wanted.format.unwrap_or_default())
+    Download::links(&app, actor, wanted.format.unwrap_or_default()).await
 }

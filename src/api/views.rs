@@ -28,6 +28,8 @@ pub struct LinkView {
     expires_at: Option<DateTime<Utc>>,
     expired_url: Option<String>,
     max_clicks: Option<i64>,
+    /// Visits counted against `max_clicks`. It starts from `clicks` when a limit is added, and is exact from then on.
+    uses: i64,
     has_password: bool,
     forward_query: Option<bool>,
     forward_path: bool,
@@ -52,6 +54,7 @@ impl LinkView {
             last_click_at: link.last_click_at,
             created_at: link.created_at,
             version: link.version,
+            uses: link.uses,
             enabled: settings.enabled,
             starts_at: settings.starts_at,
             expires_at: settings.expires_at,

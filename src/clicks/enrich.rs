@@ -7,6 +7,7 @@ use url::form_urlencoded;
 use super::{Click, Hit};
 use crate::visitors::{self, Agent, Locator, QR_MARKER, Visitor};
 
+const MOST_DESTINATION_BYTES: usize = 290;
 const MOST_CAMPAIGN_CHARS: usize = 100;
 
 pub fn append_click(hit: &Hit<'_>, locator: &Locator, visitor_key: &[u8; 16], records: &mut Vec<u8>) {
@@ -15,6 +16,7 @@ pub fn append_click(hit: &Hit<'_>, locator: &Locator, visitor_key: &[u8; 16], re
     let language = lower_case(visitors::primary_language(visitors::language(hit.accept_language)));
     let via = if hit.query.split('&').any(|pair| pair == QR_MARKER) { "qr" } else { "" };
     let [source, medium, campaign] = campaign(hit.query);
+    let destination = shortened(hit.alternative);
     let click = Click {
         workspace: hit.workspace,
         link: hit.link,
@@ -34,10 +36,19 @@ pub fn append_click(hit: &Hit<'_>, locator: &Locator, visitor_key: &[u8; 16], re
             &source,
             &medium,
             &campaign,
-            hit.alternative,
+            &destination,
         ],
     };
     click.append_to(records);
+}
+
+/// The checksum keeps apart two long destinations that begin alike.
+fn shortened(url: &str) -> Cow<'_, str> {
+    if url.len() <= MOST_DESTINATION_BYTES {
+        return url.into();
+    }
+    format!("{}…{:08x}", &url[..url.floor_char_boundary(MOST_DESTINATION_BYTES)], crc32fast::hash(url.as_bytes()))
+        .into()
 }
 
 fn lower_case(text: &str) -> Cow<'_, str> {

@@ -37,7 +37,6 @@ impl Queue {
             (&mut hit.referrer, 300),
             (&mut hit.accept_language, 40),
             (&mut hit.query, 2000),
-            (&mut hit.alternative, 300),
         ];
         for (text, most_bytes) in limits {
             *text = &text[..text.floor_char_boundary(most_bytes)];

@@ -14,8 +14,17 @@ use url::Url;
 use super::{Database, MIGRATOR, connect, managed};
 
 const SIGNATURE: &[u8; 5] = b"PGDMP";
-/// Secrets that must not outlive their day or their session, and a log that means nothing to another database.
-const ROWS_LEFT_OUT: &[&str] = &["visitor_keys", "tower_sessions.session", "set_up_tokens", "changes"];
+/// Secrets that must not outlive their day or their session, uploads that may hold visitors' addresses,
+/// and a log that means nothing to another database.
+const ROWS_LEFT_OUT: &[&str] = &[
+    "visitor_keys",
+    "tower_sessions.session",
+    "set_up_tokens",
+    "uploads",
+    "upload_parts",
+    "upload_refusals",
+    "changes",
+];
 const HAS_DATA: &str = "EXISTS (TABLE users) OR EXISTS (TABLE addresses)";
 const REFUSAL: &str = "This instance has users or links, which a restore would overwrite. Restore into a new one.";
 

@@ -25,7 +25,9 @@ impl Download {
     }
 
     /// All links of the actor's workspace.
-    pub fn links(app: &App, actor: Actor, format: Format) -> Result<Response> {
+    pub async fn links(app: &App, actor: Actor, format: Format) -> Result<Response> {
+        // Once the download has begun, it is too late to answer 503.
+        app.db.catch_up().await?;
         let name = format!("waypost-links-{}", chrono::Utc::now().date_naive());
         let download = match format {
             Format::Csv => Self::csv(&name),

@@ -29,11 +29,17 @@ pub async fn edit(catalog: &Catalog, actor: &Actor, id: LinkId, mut fields: Fiel
         if link.deleted_at.is_some() {
             return Err(Error::new(Kind::Conflict, "link_deleted", "This link was deleted. Restore it to change it."));
         }
-        if version.is_some_and(|version| version != link.version) {
+        let settings = fields
+            .applied_to(link.settings.clone())
+            .and_then(|settings| settings.checked(&catalog.destinations, Some(&link.settings)));
+        // The same form sent twice is no conflict.
+        let changes_nothing =
+            settings.as_ref() == Ok(&link.settings) && alias.as_ref().is_none_or(|alias| *alias == link.code);
+        if version.is_some_and(|version| version != link.version) && !changes_nothing {
             let message = "Someone else changed this link after you opened it, so your changes were not saved.";
             return Err(Error::new(Kind::Conflict, "edit_conflict", message).at("version"));
         }
-        link.settings = fields.applied_to(link.settings.clone())?;
+        link.settings = settings?;
         link.code = alias.unwrap_or_else(|| link.code.clone());
         Ok(())
     };
@@ -77,8 +83,8 @@ pub async fn delete(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link
 
 pub async fn restore(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
     let apply = |link: &mut Link| {
-        link.deleted_at = None;
-        Ok(())
+        let not_deleted = || Error::new(Kind::Conflict, "link_not_deleted", "The link at this code is not deleted.");
+        link.deleted_at.take().map(drop).ok_or_else(not_deleted)
     };
     change(catalog, actor, id, apply).await
 }
@@ -123,7 +129,7 @@ pub(super) async fn change(
         }
     }
     if before.settings.max_clicks.is_none() && link.settings.max_clicks.is_some() {
-        link.uses = link.uses.max(link.clicks);
+        link.uses = link.clicks;
     }
     link.version += 1;
     store::update::save(&mut transaction, &link).await?;

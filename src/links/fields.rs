@@ -74,6 +74,10 @@ impl Fields {
     /// Replaces the password with its hash. That is slow, so it is done before any row is locked.
     pub(super) async fn hashed(mut self) -> Result<Hashed> {
         if let Some(Some(typed)) = &mut self.password {
+            // Nobody could type it into the form.
+            if let Some(control) = typed.chars().find(|character| character.is_control()) {
+                return Err(crate::text::control_character("password", control));
+            }
             *typed = password::hash_at_least(typed, 1).await?;
         }
         Ok(Hashed(self))

@@ -123,8 +123,9 @@ pub async fn find(catalog: &Catalog, actor: &Actor, domain: DomainId, spelling: 
     }
     let on_key = store::addresses::on_key(catalog.db.pool(), &(domain, code::key(spelling))).await?;
     let meant = code::meant(spelling, &on_key, |claim| (&claim.address.code, claim.address.generated));
-    // Forgiving punctuation suits a visit, but not a request that may delete.
-    let claim = meant.filter(|claim| code::fold(&claim.address.code) == code::fold(spelling));
+    // Forgiving punctuation, or guessing between two codes, suits a visit but not a request that may delete.
+    let is_certain = |code: &str| code == spelling || (on_key.len() == 1 && code::fold(code) == code::fold(spelling));
+    let claim = meant.filter(|claim| is_certain(&claim.address.code));
     find_by_id(catalog, actor, claim.ok_or_else(|| Error::not_found("link"))?.link).await
 }
 

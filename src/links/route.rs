@@ -41,7 +41,7 @@ pub struct Visit<'a> {
     pub query: &'a str,
     /// Needed only if [`Route::looks_at_visitor`].
     pub visitor: Traits<'a>,
-    /// A HEAD request or a prefetch, which nobody has asked to follow yet.
+    /// A prefetch, or not a GET, and so not a person who follows the link.
     pub passive: bool,
     /// The visitor pressed the button, after the right password if there is one.
     pub confirmed: bool,
@@ -167,12 +167,15 @@ impl Route {
             return Vec::new();
         }
         let Behaviour { rules, split, .. } = self.behaviour();
-        // A rule's start time keeps its destination secret, as a link's does.
-        let begun = rules.iter().filter(|rule| rule.when.from.is_none_or(|from| from <= now));
-        let own = split.is_empty().then_some(&*self.url);
-        let mut urls: Vec<&str> =
-            own.into_iter().chain(split.iter().map(|arm| &*arm.url)).chain(begun.map(|rule| &*rule.url)).collect();
-        urls.dedup();
+        let mut urls = Vec::new();
+        // Only what a plain visit could reach now, since dates and parameters may be guarding a secret.
+        for rule in rules.iter().filter(|rule| rule.when.query.is_empty() && rule.when.is_in_force(now)) {
+            urls.push(rule.url.as_str());
+            if rule.when.takes_any_visitor() {
+                return urls;
+            }
+        }
+        urls.extend(split.is_empty().then_some(&*self.url).into_iter().chain(split.iter().map(|arm| &*arm.url)));
         urls
     }
 

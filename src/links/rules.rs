@@ -76,8 +76,15 @@ impl Conditions {
             && any(&self.country, |country| country == visitor.country)
             && any(&self.language, speaks)
             && self.query.iter().all(has)
-            && self.from.is_none_or(|from| from <= now)
-            && self.until.is_none_or(|until| now < until)
+            && self.is_in_force(now)
+    }
+
+    pub(super) fn is_in_force(&self, now: DateTime<Utc>) -> bool {
+        self.from.is_none_or(|from| from <= now) && self.until.is_none_or(|until| now < until)
+    }
+
+    pub(super) fn takes_any_visitor(&self) -> bool {
+        self.device.is_empty() && self.os.is_empty() && self.country.is_empty() && self.language.is_empty()
     }
 
     /// Brings codes into their standard case, and refuses what could never match.

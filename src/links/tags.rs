@@ -91,7 +91,7 @@ async fn replace(catalog: &Catalog, actor: &Actor, old: &str, new: Option<&str>)
             link.settings.tags = tidy(&renamed.map(str::to_owned).collect::<Vec<_>>())?;
             counts.add(link, 1);
         }
-        store::tags::save(&mut transaction, &links).await?;
+        store::tags::save(&mut transaction, &links, actor.user).await?;
     }
     counts.store(&mut transaction).await?;
     transaction.commit().await

@@ -5,8 +5,8 @@ use chrono::{DateTime, Utc};
 use crate::{
     accounts::{Actor, teams::workspaces, users},
     clicks,
-    db::{Db, Transaction, UserId, WorkspaceId},
-    error::Result,
+    db::{Db, Lock, Transaction, UserId, WorkspaceId},
+    error::{Error, Result},
     links,
 };
 
@@ -14,6 +14,10 @@ use crate::{
 /// and answer 410. A team keeps its links, and its last owner is refused.
 pub async fn remove_account(db: &Db, user: UserId) -> Result<()> {
     let mut transaction = db.begin().await?;
+    Lock::Standing.take(&mut transaction).await?;
+    if super::store::leaves_users_without_admin(&mut transaction, user).await? {
+        return Err(Error::forbidden("This is the server’s last admin. Make another user an admin first."));
+    }
     erase_account(&mut transaction, user).await?;
     transaction.commit().await
 }

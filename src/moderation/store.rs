@@ -138,3 +138,11 @@ pub async fn origins(pool: &PgPool, ids: &[LinkId]) -> Result<HashMap<LinkId, (S
     let rows = query.fetch_all(pool).await?.into_iter();
     Ok(rows.map(|row| (row.id.into(), (row.name, row.email.map(|email| (row.created_by.into(), email))))).collect())
 }
+
+pub async fn leaves_users_without_admin(connection: &mut PgConnection, user: UserId) -> Result<bool> {
+    let query = sqlx::query_scalar!(
+        "SELECT bool_or(is_admin AND id = $1) AND NOT bool_or(is_admin AND suspended_at IS NULL) FILTER (WHERE id <> $1) FROM users",
+        user.0,
+    );
+    Ok(query.fetch_one(connection).await?.unwrap_or(false))
+}

@@ -32,7 +32,8 @@ impl<'a> Arrival<'a> {
         let is_early = |name| {
             ["prefetch", "preview"].iter().any(|purpose| http::header(&parts.headers, name).starts_with(purpose))
         };
-        let is_passive = matches!(parts.method, Method::HEAD | Method::OPTIONS) || PURPOSES.iter().any(is_early);
+        let is_passive = confirmed_from.is_none()
+            && (matches!(parts.method, Method::HEAD | Method::OPTIONS) || PURPOSES.iter().any(is_early));
         Self { app, parts, client, confirmed_from, is_passive, now: Utc::now() }
     }
 
@@ -41,7 +42,7 @@ impl<'a> Arrival<'a> {
             rest: found.rest,
             query: self.query(),
             visitor: if found.route().looks_at_visitor() { self.traits() } else { Traits::default() },
-            passive: self.is_passive,
+            passive: self.is_passive || self.parts.method != Method::GET,
             confirmed: self.confirmed_from.is_some(),
         }
     }

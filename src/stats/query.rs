@@ -8,7 +8,7 @@ use crate::{
     clicks::Dimension,
     error::{Error, Result},
     text,
-    visitors::{Device, System},
+    visitors::{self, Device, System},
 };
 
 /// Stands for clicks without a value, in a breakdown and in a filter.
@@ -77,21 +77,26 @@ impl Query {
 fn filter_value(dimension: Dimension, value: &str) -> Result<String, &'static str> {
     let one_of =
         |names: &[&str]| names.iter().find(|name| name.eq_ignore_ascii_case(value)).map(|name| (*name).to_owned());
+    let stored = |part: &str| (!part.is_empty()).then(|| part.to_ascii_lowercase());
     match dimension {
         _ if value == NONE => Ok(String::new()),
         _ if value == OTHER => Err("a single value, so it cannot be a filter"),
-        Dimension::Country if value.len() == 2 => Ok(value.to_ascii_uppercase()),
+        Dimension::Country if value.len() == 2 && value.is_ascii() => Ok(value.to_ascii_uppercase()),
         Dimension::Country => Err("a two-letter country code"),
         Dimension::Device => one_of(&Device::ALL.map(Device::name)).ok_or("a device: desktop, mobile, tablet or other"),
         Dimension::Os => one_of(&System::ALL.map(System::name))
             .ok_or("a system: iOS, Android, Windows, macOS, Linux, ChromeOS or Other"),
         Dimension::Browser => {
-            one_of(&crate::visitors::Agent::browsers()).ok_or("a browser that statistics list, such as Firefox")
+            one_of(&visitors::Agent::browsers()).ok_or("a browser that statistics list, such as Firefox")
         }
         Dimension::Via => one_of(&["qr"]).ok_or("qr or (none)"),
-        Dimension::Referrer | Dimension::Language => {
-            Ok(value.to_ascii_lowercase().trim_start_matches("www.").to_owned())
+        Dimension::Referrer => {
+            let url = if value.contains("://") { value.to_owned() } else { format!("https://{value}") };
+            stored(visitors::referrer_host(&url.to_ascii_lowercase())).ok_or("a host name, such as example.com")
         }
+        Dimension::Language => stored(visitors::language(value))
+            .filter(|tag| visitors::primary_language(tag) == tag)
+            .ok_or("a language without its region, such as pt"),
         _ => Ok(value.to_owned()),
     }
 }

@@ -95,6 +95,7 @@ impl Stats {
         };
         let rows_since = if query.filters.is_empty() { None } else { rows::rows_since(&mut *snapshot).await? };
         drop(snapshot);
+        let previous = previous.filter(|_| rows_since.is_none_or(|since| since <= period.previous().instants().start));
 
         let mut heat_map = [[0; 24]; 7];
         for (quarter, counts) in &summary.timeline {

@@ -46,6 +46,11 @@ impl Survey {
         if let Some(line) = survey.json_after_text() {
             return Err(unreadable(format!("JSON begins on line {line}. Remove the text around it.")));
         }
+        if let Some(line) = survey.comma_that_may_be_part_of_an_address() {
+            return Err(unreadable(format!(
+                "Line {line}: a comma may end the address or be part of it. Add a first line that names the columns, such as “url”."
+            )));
+        }
         survey.read_through(source)?;
         Ok(survey)
     }
@@ -81,6 +86,15 @@ impl Survey {
         let uneven = count(&|cells| cells.len() != self.names.len());
         let is_usable = with_url > 0 || mapping.has(Field::Url) || mapping.has(Field::ClickTime);
         (is_usable, mapping.count(), with_url, Reverse(uneven), self.names.len())
+    }
+
+    /// Without a header, nothing tells `…/@48.85,2.29` from an address and a number.
+    fn comma_that_may_be_part_of_an_address(&self) -> Option<u64> {
+        let is_unclear = |row: &&Row| matches!(cells(row), [first, rest @ ..] if is_url(first) && rest.iter().any(|cell| !cell.is_empty()) && !rest.concat().contains(' '));
+        let has_plain_columns =
+            self.first_rows.iter().any(|row| cells(row).iter().skip(1).any(|cell| cell.contains(' ')));
+        let is_open = self.header_line == 0 && self.layout == Layout::Delimited(b',') && !has_plain_columns;
+        self.first_rows.iter().find(is_unclear).filter(|_| is_open).map(|row| row.line)
     }
 
     /// The line on which JSON begins, in a file that makes no sense as a table.
@@ -153,7 +167,9 @@ fn header_in(head: &[Row]) -> Option<&Row> {
         }
     }
     let above_first_url = || match head.iter().position(has_url) {
-        Some(first) => first.checked_sub(1),
+        Some(first) => {
+            first.checked_sub(1).filter(|above| !cells(&head[*above]).iter().any(|cell| may_be_destination(cell)))
+        }
         None => Some(0),
     };
     head.get(best.map(|(_, index)| index).or_else(above_first_url)?).filter(|row| row.cells.is_ok())
@@ -168,4 +184,9 @@ fn is_url(cell: &str) -> bool {
     let starts_with = |start: &str| cell.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
     (["http://", "https://", "www."].into_iter().any(starts_with) || super::meaning::split_host(cell).is_some())
         && !cell.contains(char::is_whitespace)
+}
+
+/// Such as `example.com` or `mailto:team@example.com`, which is never a column's name.
+fn may_be_destination(cell: &str) -> bool {
+    cell.contains("://") || (!cell.contains(char::is_whitespace) && cell.trim_end_matches('.').contains('.'))
 }

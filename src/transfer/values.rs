@@ -41,6 +41,7 @@ pub fn flag(cell: &str) -> Option<bool> {
         "false" | "no" | "n" | "0" | "off" | "disabled" | "inactive" | "deactivated" | "deleted" | "blocked" => {
             Some(false)
         }
+        "banned" | "paused" | "expired" => Some(false),
         _ => None,
     }
 }

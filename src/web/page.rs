@@ -19,7 +19,7 @@ use super::{
     flash::{self, Flash},
     security,
     typed::Typed,
-    ui::{Empty, FormState, Layout},
+    ui::{FormState, Layout},
 };
 use crate::{
     accounts::sign_in::sessions::SignedIn,
@@ -94,6 +94,7 @@ impl Page {
             (title.into(), viewer.get().cloned(), Nonce::new(), form.error.clone(), flash.is_some());
         let page = move || {
             provide_context(form);
+            provide_context(user.as_ref().map(|user| user.actor.workspace));
             view! { <Layout title user flash>{content()}</Layout> }
         };
         // leptos_axum asks for a view that it could render many times. This one is rendered once.
@@ -142,8 +143,11 @@ pub async fn show_errors(request: Request, next: Next) -> Response {
     let message = error.message.clone();
     let content = move || {
         view! {
-            <h1 class="centred">{title}</h1>
-            <Empty title=message><a class="button" href="/app/">"Back to your links"</a></Empty>
+            <div class="card stack door">
+                <h1>{title}</h1>
+                <p>{message}</p>
+                <a class="button" href="/app/">"Back to your links"</a>
+            </div>
         }
     };
     error.with_body(page.render(title, content).await)

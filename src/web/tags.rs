@@ -7,7 +7,7 @@ use super::{
     flash::Flash,
     page::Page,
     typed::Typed,
-    ui::{Empty, Field, FormState, Heading, words},
+    ui::{Empty, Field, FormState, Heading, InWorkspace, words},
 };
 use crate::{
     accounts::sign_in::sessions::SignedIn,
@@ -31,6 +31,7 @@ async fn show(State(app): State<App>, user: SignedIn, page: Page, Query(query): 
 }
 
 async fn submit(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
+    typed.must_be_for(&user.actor)?;
     let (tag, name) = (typed.get("tag"), typed.get("name").trim());
     let done = match typed.get("action") {
         "remove" => {
@@ -82,6 +83,7 @@ fn TagRow(tag: Tag) -> impl IntoView {
             <details class="menu" open=has_failed>
                 <summary class="button" aria-label=format!("Edit {}", tag.name)>"Edit"</summary>
                 <form class="stack" method="post" action=PATH>
+                    <InWorkspace />
                     <input type="hidden" name="tag" value=tag.name />
                     <label class="field">"New name"<input name="name" value=name autocomplete="off" /></label>
                     {has_failed.then(|| form.error_at("name"))}

@@ -26,6 +26,7 @@ async fn a_bad_field_is_named() {
         ("starts_at", json!(in_seconds(7200)), "starts_at"),
         ("max_clicks", json!(0), "max_clicks"),
         ("password", json!(""), "password"),
+        ("password", json!("secret\n"), "password"),
         ("redirect_status", json!(200), "redirect_status"),
         ("expired_url", json!("data:text/html,x"), "expired_url"),
         ("rules", rule(json!({"os": ["iOS"]}), "file:///etc/passwd"), "rules[1].url"),

@@ -55,3 +55,29 @@ async fn sample_data_is_marked_as_generated_and_never_mixes_with_real_data() {
     assert_eq!(instance.select("SELECT sum(clicks + bots) FROM link_totals").await, "3000");
     assert!(stderr(instance.run(&command, "")).contains("has users"));
 }
+
+#[tokio::test]
+async fn the_last_admin_stays_while_there_are_other_users() {
+    let instance = Instance::external().await;
+    stdout(instance.run(&["user", "add", "admin@example.com", "--admin", "--password-stdin"], PASSWORD));
+    instance.add_user(EMAIL);
+    assert!(stderr(instance.run(&["user", "remove", "admin@example.com", "--yes"], "")).contains("last admin"));
+}
+
+#[tokio::test]
+async fn a_list_without_a_header_loses_no_line_and_no_comma() {
+    let instance = Instance::external().await;
+    instance.add_user(EMAIL);
+    let file = instance.data_dir().join("list.csv");
+    let import = |text: &str| {
+        std::fs::write(&file, text).unwrap();
+        instance.run(&["import", file.to_str().unwrap(), "--user", EMAIL], "")
+    };
+    let maps = "https://example.com/@48.85,2.29\nhttps://example.com/@40.68,-74.04\n";
+    assert!(stderr(import(maps)).contains("a comma may end the address"));
+    stdout(import(&format!("url\n{maps}")));
+    stdout(import("example.org\nhttps://example.org/b\n"));
+    let urls =
+        "https://example.com/@48.85,2.29 https://example.com/@40.68,-74.04 https://example.org/ https://example.org/b";
+    assert_eq!(instance.select("SELECT string_agg(url, ' ' ORDER BY id) FROM links").await, urls);
+}

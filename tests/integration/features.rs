@@ -250,3 +250,55 @@ async fn a_permanent_redirect_is_cached_for_a_bounded_time_and_only_when_plain()
         (308, None)
     );
 }
+
+#[tokio::test]
+async fn a_preview_shows_only_what_a_plain_visit_could_reach_now() {
+    let server = Server::start().await;
+    let rules = json!([{"when": {"query": {"key": "k"}}, "url": SECRET}, {"when": {"until": in_seconds(3600)}, "url": "soon.example"}]);
+    server.link("launch", json!({"url": SECRET, "rules": rules})).await;
+    let preview = server.visit("/launch+").ask().await;
+    assert!(preview.mentions("soon.example") && !preview.mentions("hidden.example"));
+}
+
+#[tokio::test]
+async fn only_a_get_or_the_button_uses_a_limited_link_up() {
+    let server = Server::start().await;
+    server.link("once", json!({"url": SECRET, "max_clicks": 1})).await;
+    for method in ["DELETE", "POST"] {
+        assert!(!server.request(method, "/once").header("user-agent", DESKTOP).ask().await.mentions("hidden.example"));
+    }
+    assert_eq!(confirm(&server, "/once", "").header("sec-purpose", "prefetch").ask().await.status, 303);
+    server.counts("once", 1, 0).await;
+}
+
+#[tokio::test]
+async fn long_destinations_that_begin_alike_are_counted_apart() {
+    let server = Server::start().await;
+    let rule =
+        |name: &str| json!({"when": {"query": {name: ""}}, "url": format!("example.com/{}{name}", "x".repeat(400))});
+    server.link("go", json!({"rules": [rule("a"), rule("b")]})).await;
+    all_at_once([server.visit("/go?a"), server.visit("/go?b")]).await;
+    server.counts("go", 2, 0).await;
+    assert_eq!(pluck(&server.get("/links/go/stats").await["destinations"], "clicks"), ["1", "1"]);
+}
+
+#[tokio::test]
+async fn reuse_hands_out_neither_a_long_code_nor_a_chosen_expiry() {
+    let server = Server::with(&[("WAYPOST_DEFAULT_LIFETIME", "30d")]).await;
+    server.create(json!({"url": "example.com", "long_code": true})).await;
+    server.create(json!({"url": "example.com", "expires_at": in_seconds(600)})).await;
+    let plain = server.create(json!({"url": "example.com", "reuse": true})).await;
+    assert_eq!(
+        server.try_create(json!({"url": "example.com", "reuse": true})).await.expect(200)["code"],
+        plain["code"]
+    );
+}
+
+#[tokio::test]
+async fn removing_a_tag_is_a_change_that_can_be_reverted() {
+    let server = Server::start().await;
+    server.link("a", json!({"tags": ["old"]})).await;
+    server.api("DELETE", "/tags/old").ask().await.expect(204);
+    assert_eq!(server.api("POST", "/links/a/history/2/revert").ask().await.expect(200)["tags"], json!(["old"]));
+    server.api("POST", "/links/a/restore").ask().await.problem(409, "link_not_deleted");
+}

@@ -105,6 +105,7 @@ async fn a_bad_range_zone_or_filter_is_named() {
         ("from=1990-01-01&interval=hour", "interval"),
         ("country=Germany", "country"),
         ("device=phone", "device"),
+        ("language=pt-BR", "language"),
         ("referrer=%00", "referrer"),
         ("colour=red", "colour"),
         ("os=iOS&os=Linux", "os"),

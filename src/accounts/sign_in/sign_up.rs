@@ -8,7 +8,7 @@ use super::{
     policy, store,
 };
 use crate::{
-    accounts::{Email, password, teams::invitations, users},
+    accounts::{Email, attempts, password, teams::invitations, users},
     db::{UserId, WorkspaceId},
     error::Result,
 };
@@ -23,6 +23,9 @@ pub async fn invited(
     entrance.must_take_passwords()?;
     invitations::find(&entrance.db, token).await?;
     let hash = password::hash(typed).await?;
+    // The answer tells whether an address has an account, so one invitation gets few tries.
+    let limit = attempts::Limit { most: 5, window: std::time::Duration::from_secs(3600) };
+    attempts::begin(&entrance.db, &format!("join {token}"), limit).await?;
     let mut transaction = entrance.db.begin().await?;
     let user = users::add_hashed(&mut transaction, email, &hash, false).await?.id;
     let workspace = invitations::redeem(&mut transaction, user, token).await?;

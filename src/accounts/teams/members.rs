@@ -72,6 +72,11 @@ pub async fn appoint_owner(db: &Db, admin: &Actor, workspace: WorkspaceId, email
     let mut transaction = db.begin().await?;
     store::workspaces::lock(&mut transaction, workspace).await?;
     store::members::set(&mut transaction, workspace, user.id, Role::Owner).await?;
+    // Anyone can type any address into their settings.
+    let members = store::members::list(&mut *transaction, workspace).await?;
+    if user.id != admin.user && !members.iter().any(|member| member.user == user.id && member.email_verified) {
+        return Err(Error::invalid("email", "This address is not verified. Make yourself an owner, and invite them."));
+    }
     audit::record(&mut transaction, admin.user, workspace, &format!("Made {} an owner", user.email)).await?;
     transaction.announce(Change::Access).await?;
     transaction.commit().await

@@ -77,7 +77,8 @@ async fn vacate(connection: &mut PgConnection, claims: &[&Claim]) -> Result<()> 
         r#"WITH sitter AS (
                SELECT a.key, a.domain_id, a.link_id, claim.link AS claimant,
                       a.link_id = claim.link OR (a.workspace_id = claim.workspace AND EXISTS (
-                          SELECT FROM links WHERE id = a.link_id AND deleted_at IS NOT NULL AND hold IS NULL FOR SHARE
+                          SELECT FROM links WHERE id = a.link_id AND deleted_at IS NOT NULL AND hold IS NULL
+                            AND blocked_host IS NULL FOR SHARE
                       )) AS yields
                FROM unnest($1::bigint[], $2::bigint[], $3::int[], $4::text[]) claim (link, workspace, domain, key)
                JOIN addresses a ON a.key = claim.key AND a.domain_id = claim.domain

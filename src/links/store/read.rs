@@ -69,17 +69,19 @@ pub async fn reusable(
     sqlx::query!("SELECT FROM workspaces WHERE id = ANY ($1) ORDER BY id FOR NO KEY UPDATE", &workspaces)
         .execute(&mut *connection)
         .await?;
-    // A wanted link has an expiry only by the operator's default, and then any live link with one will do.
+    // A wanted link has an expiry only by the operator's default, and then a live link with that same lifetime will do.
+    // A long code is a secret, and is never handed out.
     // OFFSET 0 keeps the planner on the index of destinations, whatever it believes about the other columns.
     let query = sqlx::query!(
         r#"SELECT workspace AS "workspace!", domain AS "domain!", wanted.url AS "url!", min(id) AS "id!"
-           FROM unnest($1::bigint[], $2::int[], $3::text[], $4::bool[]) wanted (workspace, domain, url, expires),
+           FROM unnest($1::bigint[], $2::int[], $3::text[], $4::bigint[]) wanted (workspace, domain, url, lifetime),
            LATERAL (
                SELECT * FROM links WHERE hashtextextended(url, workspace_id) = hashtextextended(wanted.url, workspace)
                OFFSET 0
            ) found
            WHERE (found.url, workspace_id, domain_id) = (wanted.url, workspace, domain)
-             AND enabled AND deleted_at IS NULL AND (expires_at IS NULL OR (expires AND expires_at > now()))
+             AND enabled AND deleted_at IS NULL AND code !~ '^[0-9A-Za-z]{22}$'
+             AND (expires_at IS NULL OR (expires_at > now() AND round(extract(epoch FROM expires_at - created_at)) = lifetime))
              AND starts_at IS NULL AND max_clicks IS NULL AND password_hash IS NULL AND behaviour IS NULL
              AND hold IS NULL AND blocked_host IS NULL
              AND created_by NOT IN (SELECT id FROM users WHERE suspended_at IS NOT NULL)
@@ -87,7 +89,7 @@ pub async fn reusable(
         &workspaces,
         &column(wanted, |link| link.domain.0),
         column(wanted, |link| link.settings.url.as_str()) as _,
-        &column(wanted, |link| link.settings.expires_at.is_some()),
+        column(wanted, |link| link.settings.expires_at.map(|expiry| (expiry - link.created_at).num_seconds())) as _,
     );
     let rows = query.fetch_all(connection).await?.into_iter();
     Ok(rows.map(|row| ((row.workspace.into(), row.domain.into(), row.url), row.id.into())).collect())

@@ -6,7 +6,7 @@ use sqlx::{PgConnection, PgPool};
 
 use super::column;
 use crate::{
-    db::{LinkId, WorkspaceId},
+    db::{LinkId, UserId, WorkspaceId},
     error::Result,
     links::{Link, tags::Tag},
 };
@@ -90,14 +90,21 @@ pub async fn lock_links(connection: &mut PgConnection, workspace: WorkspaceId, t
     Ok(query.fetch_all(connection).await?)
 }
 
-/// Raises the version, so that a form opened earlier does not bring the old tags back.
-pub async fn save(connection: &mut PgConnection, links: &[Link]) -> Result<()> {
+/// Each link's new tags, as a change in its history.
+pub async fn save(connection: &mut PgConnection, links: &[Link], user: UserId) -> Result<()> {
     let query = sqlx::query!(
-        "UPDATE links SET tags = string_to_array(new.tags, ','), search = new.search, version = version + 1
-         FROM unnest($1::bigint[], $2::text[], $3::text[]) new (id, tags, search) WHERE links.id = new.id",
+        "WITH new AS (
+             SELECT id, string_to_array(tags, ',') AS tags, search FROM unnest($1::bigint[], $2::text[], $3::text[]) new (id, tags, search)
+         ), recorded AS (
+             INSERT INTO link_history (link_id, version, user_id, before, after)
+             SELECT id, version + 1, $4, jsonb_build_object('tags', links.tags), jsonb_build_object('tags', new.tags)
+             FROM links JOIN new USING (id)
+         )
+         UPDATE links SET tags = new.tags, search = new.search, version = version + 1 FROM new WHERE links.id = new.id",
         &column(links, |link| link.id.0),
         &column(links, |link| link.settings.tags.join(",")),
         &column(links, Link::search_text),
+ user.0,
     );
     query.execute(connection).await?;
     Ok(())

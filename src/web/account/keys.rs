@@ -16,7 +16,7 @@ use crate::{
         link_form::{ExpiryPicker, expiry},
         page::Page,
         typed::Typed,
-        ui::{Card, Choices, CopyButton, Empty, Field, Heading, PostButton, options, words},
+        ui::{Card, Choices, CopyButton, Empty, Field, Heading, InWorkspace, PostButton, options, words},
     },
 };
 
@@ -27,6 +27,7 @@ pub async fn show(State(app): State<App>, user: SignedIn, page: Page) -> Result<
 }
 
 pub async fn create(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
+    typed.must_be_for(&user.actor)?;
     let attempt = async {
         let expires_at = expiry(&typed, user.zone, &[])?.flatten();
         keys::create(
@@ -65,6 +66,7 @@ async fn render(app: &App, user: &SignedIn, page: Page) -> Result<Response> {
                 {new.map(|(read_only, secret)| view! { <NewSecret secret read_only base /> })}
                 <Card title="Create a key">
                     <form class="stack" method="post" action=PATH>
+                        <InWorkspace />
                         <Field name="name" label="Name" placeholder="The program that will use it" required=true />
                         <Choices name="scope" label="Access" options=options([("write", "Read and write"), ("read", "Read only")]) />
                         <ExpiryPicker zone />

@@ -183,6 +183,8 @@ fn Complaint(report: Report, url_now: String) -> impl IntoView {
 fn Decision(action: String, link: Link, is_reported: bool) -> impl IntoView {
     view! {
         <form class="stack" method="post" action=action>
+            // Enter presses a form's first button, which must not be a verdict.
+            <button hidden disabled></button>
             <Field name=InRow(link.id).name("reason") label="Reason" hint="The link's workspace sees this." />
             <div class="row">
                 <button name="verdict" value="flag">"Flag"</button>

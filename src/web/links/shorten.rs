@@ -18,26 +18,27 @@ use crate::{
         link_form::{self, Advanced, Basics},
         page::{Page, fragment},
         typed::Typed,
-        ui::{CopyButton, Field, Fold, Select, options, typed, words},
+        ui::{CopyButton, Field, Fold, InWorkspace, Select, options, typed, words},
     },
 };
 
 const MOST_PASTED: usize = 100;
 
 pub async fn submit(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
+    typed.must_be_for(&user.actor)?;
     let typed = link_form::tidy_rows(typed);
     let page = if typed.is_on("add") {
         page.filled(typed)
     } else {
         match create(&app, &user, &typed).await {
-            Ok(created) => return Ok(Flash { created, ..Flash::default() }.redirect("/app/")),
+            Ok(flash) => return Ok(flash.redirect("/app/")),
             Err(error) => page.failed(typed, error),
         }
     };
     home::render(&app, &user, page, Typed::default()).await
 }
 
-async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Vec<LinkId>> {
+async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Flash> {
     let (fields, urls) = (link_form::fields(typed, user.zone, None)?, pasted(typed.get("url")));
     if urls.len() > MOST_PASTED {
         return Err(Error::invalid("url", format!("Paste at most {MOST_PASTED} addresses at once.")));
@@ -46,7 +47,7 @@ async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Vec<LinkId>
         if fields.alias.is_some() {
             return Err(Error::invalid("alias", "An alias fits only one link, and you pasted several addresses."));
         }
-        // All or none, so that the form can be corrected and sent again as a whole.
+        // Checked first, so that the form can be corrected and sent again as a whole.
         for (index, url) in urls.iter().enumerate() {
             let numbered =
                 |error: Error| Error { message: format!("Address {}: {}", index + 1, error.message), ..error };
@@ -58,13 +59,25 @@ async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Vec<LinkId>
     let once = typed.is_on("once").then(|| Idempotency::new(&Sha256::digest(typed.href("")), &[])).transpose()?;
     let domain = app.domains.chosen(&user.actor, Some(typed.get("domain")))?;
     let results = links::create_many(&app.catalog, &user.actor, domain, items, once).await?;
-    results.into_iter().map(|created| Ok(created?.link.id)).collect()
+    let created: Vec<LinkId> = results.iter().flatten().map(|created| created.link.id).collect();
+    let message = match results.into_iter().find_map(Result::err) {
+        Some(error) if created.is_empty() => return Err(error),
+        error => {
+            error.map(|error| format!("Only {} of {} addresses were shortened. {error}", created.len(), urls.len()))
+        }
+    };
+    Ok(Flash { is_warning: message.is_some(), message, created, ..Flash::default() })
 }
 
-/// A space can be part of an address, so it separates two only before a scheme.
+/// A space can be part of an address, so it separates two only before a scheme, or where each word is a host with a path.
 fn pasted(text: &str) -> Vec<&str> {
+    let is_address =
+        |word: &str| word.split_once('/').is_some_and(|(host, _)| host.contains('.') || host.ends_with(':'));
+    let are_all_addresses = text.split_whitespace().all(is_address);
     let starts_address = |(at, gap): &(usize, &str)| {
-        *gap != " " || ["http://", "https://"].iter().any(|scheme| text[at + 1..].starts_with(scheme))
+        are_all_addresses
+            || *gap != " "
+            || ["http://", "https://"].iter().any(|scheme| text[at + 1..].starts_with(scheme))
     };
     let cuts: Vec<usize> =
         text.match_indices([' ', '\t', '\r', '\n']).filter(starts_address).map(|(at, _)| at).collect();
@@ -97,10 +110,11 @@ pub fn ShortenForm(zone: Tz, has_default_expiry: bool, domains: Vec<String>) -> 
     let has_options = typed().is_on("title")
         || typed().is_on("once")
             && typed().0.iter().any(|(name, value)| {
-                !value.is_empty() && !["url", "once", "expiry", "domain"].contains(&name.as_str())
+                !value.is_empty() && !["url", "once", "expiry", "workspace", "domain"].contains(&name.as_str())
             });
     view! {
         <form class="card shorten" method="post" action="/app/" data-shorten>
+            <InWorkspace />
             <input type="hidden" name="once" value=text::random(16) />
             <div class="lead">
                 <Field name="url" label="Address to shorten" kind="url" placeholder="Paste a long link" required=true autofocus=!typed().is_on("add") && !typed().is_on("q") />

@@ -42,7 +42,7 @@ pub fn routes() -> Router<App> {
 }
 
 async fn export(State(app): State<App>, user: SignedIn, Query(query): Query<Typed>) -> Result<Response> {
-    Download::links(&app, user.actor, query.choices("format")?.pop().unwrap_or_default())
+    Download::links(&app, user.actor, query.choices("format")?.pop().unwrap_or_default()).await
 }
 
 async fn receive(

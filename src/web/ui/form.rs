@@ -162,3 +162,10 @@ pub fn Fold(
         </details>
     }
 }
+
+/// Names the workspace that the page showed, for [`Typed::must_be_for`].
+#[component]
+pub fn InWorkspace() -> impl IntoView {
+    let workspace = expect_context::<Option<crate::db::WorkspaceId>>();
+    workspace.map(|workspace| view! { <input type="hidden" name="workspace" value=workspace.0 /> })
+}

@@ -6,8 +6,8 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import import_export
 import blocklist
+import import_export
 import redirects
 import reports
 

@@ -119,10 +119,11 @@ async fn populate(server: &Server) -> Vec<Caller> {
         owner.submit(&format!("{team}/domains"), &[("host", host)]).await;
     }
     admin.submit("/app/admin/domain-requests/1/approve", &[]).await;
-    for alias in ["plan", "bulk"] {
+    for alias in ["plan", "bulk", "binned"] {
         owner.submit("/app/", &[("url", "example.com/classified"), ("alias", alias), ("tags", SECRET)]).await;
     }
     owner.submit("/app/links/bulk", &[("id", "1"), ("action", "tag"), ("with_tags", "second")]).await;
+    owner.submit("/app/links/bulk", &[("id", "3"), ("action", "delete")]).await;
     owner.submit("/app/links/1/share", &[]).await;
     with_file(owner.request("POST", "/app/transfer")).ask().await.location();
 

@@ -5,3 +5,11 @@ CREATE TABLE changes (
     change     jsonb       NOT NULL
 );
 CREATE INDEX changes_by_xid ON changes (xid);
+
+-- A single row, about the change log as a whole.
+CREATE TABLE change_log (
+    -- A restore gives it a new one. A replica has its primary's.
+    id            uuid NOT NULL DEFAULT gen_random_uuid(),
+    newest_pruned xid8
+);
+INSERT INTO change_log DEFAULT VALUES;

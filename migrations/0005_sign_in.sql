@@ -8,12 +8,16 @@ CREATE TABLE tower_sessions.session (
 
 -- Checked on every request, because a request in flight can save a revoked session again.
 CREATE TABLE sign_ins (
-    id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    user_id    bigint      NOT NULL REFERENCES users ON DELETE CASCADE,
+    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    user_id      bigint      NOT NULL REFERENCES users ON DELETE CASCADE,
+    -- Where the switcher stands. It counts only while the user is a member there.
+    workspace_id bigint,
+    -- Such a sign-in opens nothing but the page that asks for the second factor.
+    awaits_code  boolean     NOT NULL DEFAULT false,
     -- Such as 'Firefox on Windows'.
-    device     text        NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    seen_at    timestamptz NOT NULL DEFAULT now()
+    device       text        NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    seen_at      timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX sign_ins_by_user ON sign_ins (user_id);
 

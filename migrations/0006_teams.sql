@@ -1,11 +1,3 @@
-ALTER TABLE workspaces ADD link_quota integer, ADD created_by bigint REFERENCES users ON DELETE SET NULL;
-CREATE INDEX workspaces_by_creator ON workspaces (created_by);
-
--- The user's personal workspace, of which they are always a member.
-ALTER TABLE users ADD home_id bigint REFERENCES workspaces;
--- Where the switcher stands. It counts only while the user is a member there.
-ALTER TABLE sign_ins ADD workspace_id bigint;
-
 CREATE TABLE invitations (
     id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     hash         bytea       NOT NULL UNIQUE,
@@ -18,8 +10,6 @@ CREATE TABLE invitations (
     expires_at   timestamptz NOT NULL
 );
 CREATE INDEX invitations_by_workspace ON invitations (workspace_id);
-
-ALTER TABLE domains ADD root_url text, ADD not_found_url text;
 
 -- Apart from domains, so that asking for a host neither serves it nor keeps it from its real owner.
 CREATE TABLE domain_requests (

@@ -6,8 +6,6 @@ CREATE TABLE sign_up_policy (
 );
 INSERT INTO sign_up_policy DEFAULT VALUES;
 
-ALTER TABLE users ADD email_verified boolean NOT NULL DEFAULT false;
-
 CREATE TYPE mail_purpose AS ENUM ('sign_up', 'verify', 'reset');
 
 CREATE TABLE mail_tokens (
@@ -35,6 +33,3 @@ CREATE TABLE second_factors (
     last_step      bigint,
     recovery_codes bytea[] NOT NULL DEFAULT '{}'
 );
-
--- Such a sign-in opens nothing but the page that asks for the code.
-ALTER TABLE sign_ins ADD awaits_code boolean NOT NULL DEFAULT false;

@@ -1,12 +1,3 @@
-ALTER TABLE users ADD suspended_at timestamptz;
-CREATE INDEX users_suspended ON users (id) WHERE suspended_at IS NOT NULL;
-
-CREATE TYPE hold_kind AS ENUM ('flagged', 'taken_down');
-
--- An admin sets hold, and the blocklist sets blocked_host. Editing a link touches neither.
-ALTER TABLE links ADD hold hold_kind, ADD hold_reason text, ADD blocked_host text;
-CREATE INDEX links_held ON links (id) WHERE hold IS NOT NULL OR blocked_host IS NOT NULL;
-
 CREATE TABLE blocked_hosts (
     -- Nodes keep only these in memory.
     hash   bigint NOT NULL,

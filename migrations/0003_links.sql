@@ -18,6 +18,8 @@ CREATE TABLE links (
     -- With code, the address that is shown. The link may have others.
     domain_id     integer     NOT NULL,
     enabled       boolean     NOT NULL,
+    -- Stopped with a suspended account. Kept here, so that a redirect need not look at users.
+    suspended     boolean     NOT NULL DEFAULT false,
     code          text        NOT NULL,
     url           text        NOT NULL,
     title         text,
@@ -36,6 +38,7 @@ CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
 CREATE INDEX links_with_a_status ON links (workspace_id, created_at, id)
     WHERE deleted_at IS NOT NULL OR NOT enabled OR starts_at IS NOT NULL OR expires_at IS NOT NULL
         OR max_clicks IS NOT NULL;
+CREATE INDEX links_by_creator ON links (created_by);
 CREATE INDEX links_held ON links (id) WHERE hold IS NOT NULL OR blocked_host IS NOT NULL;
 CREATE INDEX links_by_destination ON links (hashtextextended(url, workspace_id));
 CREATE INDEX links_by_tag ON links USING gin (tags) WHERE tags <> '{}';

@@ -1,3 +1,11 @@
+-- Those whose owners are all suspended.
+CREATE VIEW suspended_workspaces AS
+SELECT workspace_id AS id FROM members JOIN users ON users.id = user_id
+WHERE role = 'owner' AND workspace_id IN (
+    SELECT workspace_id FROM members JOIN users ON users.id = user_id WHERE suspended_at IS NOT NULL
+)
+GROUP BY workspace_id HAVING bool_and(suspended_at IS NOT NULL);
+
 CREATE TABLE blocked_hosts (
     -- Nodes keep only these in memory.
     hash   bigint NOT NULL,

@@ -124,10 +124,13 @@ pub async fn use_key(pool: &PgPool, hash: &[u8]) -> Result<Option<Grant>> {
     }))
 }
 
+/// A suspended workspace's have no redirects.
 pub async fn domains(pool: &PgPool) -> Result<Vec<Record>> {
     let query = sqlx::query!(
-        r#"SELECT id, host AS "host!", workspace_id, removed_at, root_url, not_found_url FROM domains
-           WHERE host IS NOT NULL"#
+        r#"SELECT d.id, host AS "host!", workspace_id, removed_at,
+                  CASE WHEN s.id IS NULL THEN root_url END AS root_url,
+                  CASE WHEN s.id IS NULL THEN not_found_url END AS not_found_url
+           FROM domains d LEFT JOIN suspended_workspaces s ON s.id = workspace_id WHERE host IS NOT NULL"#
     );
     let records = query.fetch_all(pool).await?.into_iter().map(|row| {
         let workspace = row.workspace_id.map(WorkspaceId);

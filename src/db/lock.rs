@@ -13,11 +13,18 @@ pub enum Lock {
     SetUp,
     Domains,
     Standing,
+    NewLinks,
 }
 
 impl Lock {
     pub async fn take(self, connection: &mut PgConnection) -> Result<()> {
         sqlx::query!("SELECT FROM pg_advisory_xact_lock($1)", self as i64).execute(connection).await?;
+        Ok(())
+    }
+
+    /// Shuts out only those who `take` it.
+    pub async fn share(self, connection: &mut PgConnection) -> Result<()> {
+        sqlx::query!("SELECT FROM pg_advisory_xact_lock_shared($1)", self as i64).execute(connection).await?;
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! What stops a link against its owner's will: an admin, the blocklist, or its creator's suspension.
+//! What stops a link against its owner's will: an admin, the blocklist, or a suspension.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{Catalog, Link, store};
 use crate::{
     accounts::Actor,
-    db::{LinkId, Transaction, UserId},
+    db::{Change, LinkId, Lock, Transaction, UserId},
     error::Result,
 };
 
@@ -32,7 +32,7 @@ impl Hold {
         let reason = match (&by_admin, blocked_host) {
             (Some(Self { kind: HoldKind::TakenDown, .. }), _) => return by_admin,
             (_, Some(host)) => format!("{host} is on this server's blocklist."),
-            _ if is_suspended => "The account that created it is suspended.".to_owned(),
+            _ if is_suspended => "The account that answers for it is suspended.".to_owned(),
             _ => return by_admin,
         };
         Some(Self { kind: HoldKind::TakenDown, reason })
@@ -55,6 +55,19 @@ pub(crate) async fn set(
     let blocked_host = catalog.destinations.blocklist.blocking_any(link.settings.clone());
     store::holds::set(transaction, link.id, hold, blocked_host).await?;
     store::addresses::announce(transaction, &[link.id]).await
+}
+
+/// Stops or restarts the links that a user answers for, after their standing has changed in this transaction.
+/// A link's creator answers for it, and once that account is erased, the owners of its workspace do.
+pub async fn match_standing(transaction: &mut Transaction, user: UserId) -> Result<()> {
+    let mut changed = store::holds::match_standing(transaction, user).await?;
+    // Creates wait only for the second pass, which catches what they stored during the first.
+    Lock::NewLinks.take(transaction).await?;
+    changed |= store::holds::match_standing(transaction, user).await?;
+    if changed {
+        transaction.announce(Change::Routes).await?;
+    }
+    transaction.announce(Change::Domains).await
 }
 
 /// Keeps a suspended user's links down once their account is gone.

@@ -27,7 +27,7 @@ pub(super) async fn erase_account(transaction: &mut Transaction, user: UserId) -
     for workspace in users::remove(transaction, user).await? {
         erase_contents(transaction, workspace).await?;
     }
-    Ok(())
+    links::hold::match_standing(transaction, user).await
 }
 
 /// Erases the actor's workspace, whose name they have typed, in the same way.

@@ -2,15 +2,16 @@
 
 use super::{removal, store};
 use crate::{
-    accounts::{Actor, audit},
-    db::{Change, Db, Lock, UserId},
+    accounts::{Actor, Email, audit, teams::members, users},
+    db::{Change, Db, Lock, UserId, WorkspaceId},
     error::{Error, Result},
+    links::hold,
 };
 
 #[derive(Clone, Copy, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
-    /// Ends their sessions, and stops their keys, their invitations and every link that they created.
+    /// Ends their sessions, and stops their keys, their invitations and the links and domain redirects that they answer for.
     Suspend,
     Reinstate,
     Promote,
@@ -33,7 +34,6 @@ pub async fn change(db: &Db, admin: &Actor, user: UserId, step: Step) -> Result<
     let did = match step {
         Step::Suspend | Step::Reinstate => {
             account.is_suspended = matches!(step, Step::Suspend);
-            transaction.announce(Change::Routes).await?;
             if account.is_suspended { "Suspended" } else { "Reinstated" }
         }
         Step::Promote | Step::Demote => {
@@ -47,7 +47,21 @@ pub async fn change(db: &Db, admin: &Actor, user: UserId, step: Step) -> Result<
         Step::Erase => return Err(Error::forbidden("Suspend an account before erasing it.")),
     };
     store::save_standing(&mut transaction, &account).await?;
+    if matches!(step, Step::Suspend | Step::Reinstate) {
+        hold::match_standing(&mut transaction, user).await?;
+    }
     audit::record(&mut transaction, admin.user, None, &format!("{did} {}", account.email)).await?;
     transaction.announce(Change::Access).await?;
+    transaction.commit().await
+}
+
+/// The way back into a workspace whose owners are gone or suspended.
+pub async fn appoint_owner(db: &Db, admin: &Actor, workspace: WorkspaceId, email: &Email) -> Result<()> {
+    admin.must_administer()?;
+    let user = users::find(db, email).await.map_err(|error| error.at("email"))?;
+    let mut transaction = db.begin().await?;
+    Lock::Standing.take(&mut transaction).await?;
+    members::appoint_owner(&mut transaction, admin, workspace, &user).await?;
+    hold::match_standing(&mut transaction, user.id).await?;
     transaction.commit().await
 }

@@ -24,4 +24,5 @@ mod rollups;
 mod signing_in;
 mod starting;
 mod statistics;
+mod suspension;
 mod teams;

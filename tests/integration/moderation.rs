@@ -1,4 +1,4 @@
-//! The blocklist, holds, reports and suspension.
+//! The blocklist, holds and reports.
 
 use crate::harness::*;
 
@@ -114,59 +114,6 @@ async fn a_flagged_link_warns_before_every_way_onward() {
     server.instance.execute("UPDATE links SET expires_at = now()").await;
     server.edit("odd", json!({"expired_url": "https://example.com/b"})).await;
     server.visit("/odd").ask().await.shows(200, "may be unsafe");
-}
-
-#[tokio::test]
-async fn one_action_stops_an_account_with_500_links_on_every_node_and_one_undoes_it() {
-    let server = Server::start().await;
-    let (admin, owner, other_node) = (server.new_admin().await, server.signed_in(EMAIL).await, server.second_node());
-    let links: Vec<_> = (0..500).map(|n| json!({"url": "https://example.com/", "alias": format!("p{n}")})).collect();
-    server.api("POST", "/links/bulk").json(&json!({"links": links})).ask().await.expect(200);
-    admin.submit("/app/", &[("url", "example.com"), ("alias", "innocent")]).await;
-    let invitation = owner.invite("/app/workspaces/1", "editor").await;
-    let answering = async |node: &Server, status| {
-        let mut count = 0;
-        for first in (0..500).step_by(25) {
-            count += count_with_status(
-                &all_at_once((first..first + 25).map(|n| node.visit(&format!("/p{n}")))).await,
-                status,
-            );
-        }
-        count
-    };
-    assert_eq!(answering(&other_node, 302).await, 500);
-    other_node.get("/links").await;
-
-    admin.post("/app/admin/users/2", &[("step", "suspend")]).await.shows(403, "your own account");
-    admin.submit("/app/admin/users/1", &[("step", "suspend")]).await;
-    assert_eq!(answering(&server, 410).await, 500);
-    eventually(async || other_node.api("GET", "/links").ask().await.status == 401).await;
-    eventually(async || other_node.status_of("/p0").await == 410).await;
-    assert_eq!((answering(&other_node, 410).await, other_node.status_of("/innocent").await), (500, 302));
-    assert!(!owner.is_signed_in().await);
-    owner.sign_in(EMAIL, PASSWORD).await.shows(403, "suspended");
-    assert_eq!(server.browser().get(&format!("/app/join?token={invitation}")).await.status, 404);
-
-    admin.submit("/app/admin/users/1", &[("step", "reinstate")]).await;
-    other_node.get("/links").await;
-    eventually(async || other_node.status_of("/p0").await == 302).await;
-    assert_eq!(answering(&other_node, 302).await, 500);
-    assert_eq!(owner.sign_in(EMAIL, PASSWORD).await.location(), "/app/");
-}
-
-#[tokio::test]
-async fn erasing_a_suspended_account_does_not_revive_its_links_in_a_team() {
-    let server = Server::start().await;
-    let (admin, owner) = (server.new_admin().await, server.signed_in(EMAIL).await);
-    let member = server.new_user("member@example.com").await;
-    member.join(&owner, "/app/workspaces/1", "editor").await;
-    member.submit("/app/", &[("url", "example.com"), ("alias", "bait")]).await;
-    admin.post("/app/admin/users/3", &[("step", "erase")]).await.shows(403, "Suspend an account before");
-    for step in ["suspend", "erase"] {
-        admin.submit("/app/admin/users/3", &[("step", step)]).await;
-        assert_eq!(server.status_of("/bait").await, 410);
-    }
-    assert_eq!(server.user_id("member@example.com").await, "");
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use super::{store, workspaces};
 use crate::{
-    accounts::{Actor, Email, Role, audit, users},
+    accounts::{Actor, Role, User, audit},
     db::{Change, Db, Transaction, UserId, WorkspaceId},
     error::{Error, Kind, Result},
 };
@@ -12,6 +12,7 @@ pub struct Member {
     pub user: UserId,
     pub email: String,
     pub email_verified: bool,
+    pub is_suspended: bool,
     pub role: Role,
     /// This is their personal workspace.
     pub is_at_home: bool,
@@ -65,21 +66,22 @@ async fn change(db: &Db, actor: &Actor, user: UserId, role: Option<Role>) -> Res
     transaction.commit().await
 }
 
-/// The way back into a workspace whose owners are gone or suspended.
-pub async fn appoint_owner(db: &Db, admin: &Actor, workspace: WorkspaceId, email: &Email) -> Result<()> {
-    admin.must_administer()?;
-    let user = users::find(db, email).await.map_err(|error| error.at("email"))?;
-    let mut transaction = db.begin().await?;
-    store::workspaces::lock(&mut transaction, workspace).await?;
-    store::members::set(&mut transaction, workspace, user.id, Role::Owner).await?;
+/// A step of `moderation::standing::appoint_owner`.
+pub(crate) async fn appoint_owner(
+    transaction: &mut Transaction,
+    admin: &Actor,
+    workspace: WorkspaceId,
+    user: &User,
+) -> Result<()> {
+    store::workspaces::lock(transaction, workspace).await?;
+    store::members::set(transaction, workspace, user.id, Role::Owner).await?;
     // Anyone can type any address into their settings.
-    let members = store::members::list(&mut *transaction, workspace).await?;
+    let members = store::members::list(&mut **transaction, workspace).await?;
     if user.id != admin.user && !members.iter().any(|member| member.user == user.id && member.email_verified) {
         return Err(Error::invalid("email", "This address is not verified. Make yourself an owner, and invite them."));
     }
-    audit::record(&mut transaction, admin.user, workspace, &format!("Made {} an owner", user.email)).await?;
-    transaction.announce(Change::Access).await?;
-    transaction.commit().await
+    audit::record(transaction, admin.user, workspace, &format!("Made {} an owner", user.email)).await?;
+    transaction.announce(Change::Access).await
 }
 
 /// Readies every workspace for the removal of the user's account, and returns those that nobody else is in.
@@ -102,7 +104,10 @@ pub(in crate::accounts) async fn depart(transaction: &mut Transaction, user: Use
 }
 
 fn must_leave_an_owner(members: &[Member], leaving: UserId, workspace: &str) -> Result<()> {
-    if members.iter().any(|member| member.role == Role::Owner && member.user != leaving) {
+    let owners = || members.iter().filter(|member| member.role == Role::Owner);
+    // A suspended owner cannot take over from one who is not.
+    let is_needed = owners().any(|owner| owner.user == leaving && !owner.is_suspended);
+    if owners().any(|owner| owner.user != leaving && !(is_needed && owner.is_suspended)) {
         return Ok(());
     }
     let message = format!("“{workspace}” would be left without an owner. Make someone else an owner first.");

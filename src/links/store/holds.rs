@@ -35,3 +35,16 @@ pub async fn take_down_if_suspended(connection: &mut PgConnection, user: UserId)
     );
     Ok(query.fetch_all(connection).await?)
 }
+
+/// Returns whether any link changed.
+pub async fn match_standing(connection: &mut PgConnection, user: UserId) -> Result<bool> {
+    let query = sqlx::query!(
+        "UPDATE links SET suspended = NOT suspended
+         WHERE (created_by = $1
+                OR workspace_id = ANY (ARRAY(SELECT workspace_id FROM members WHERE user_id = $1 AND role = 'owner')))
+           AND suspended <> coalesce((SELECT suspended_at IS NOT NULL FROM users WHERE id = links.created_by),
+                                     workspace_id IN (TABLE suspended_workspaces))",
+        user.0,
+    );
+    Ok(query.execute(connection).await?.rows_affected() > 0)
+}

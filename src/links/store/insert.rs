@@ -4,7 +4,7 @@ use sqlx::PgConnection;
 
 use super::{behaviour, column};
 use crate::{
-    db::{LinkId, UserId},
+    db::{LinkId, Lock, UserId},
     error::Result,
     links::Link,
 };
@@ -19,6 +19,8 @@ pub async fn next_ids(connection: &mut PgConnection, count: usize) -> Result<Vec
 
 /// Stores each link with its creator and its totals.
 pub async fn links(connection: &mut PgConnection, links: &[(&Link, UserId)]) -> Result<()> {
+    // A statement apart, so that the next one sees a suspension that this one waited for.
+    Lock::NewLinks.share(connection).await?;
     let query = sqlx::query!(
         "WITH totals AS (
              INSERT INTO link_totals (link_id, workspace_id, clicks, bots, last_click_at,
@@ -28,9 +30,10 @@ pub async fn links(connection: &mut PgConnection, links: &[(&Link, UserId)]) -> 
                  new (id, workspace, clicks, bots, last_click)
          )
          INSERT INTO links (id, workspace_id, created_by, created_at, starts_at, expires_at, max_clicks, domain_id,
-                            enabled, code, url, title, password_hash, behaviour, search, tags, uses)
+                            enabled, code, url, title, password_hash, behaviour, search, tags, uses, suspended)
          SELECT id, workspace, creator, created, starts, expires, max_clicks, domain,
-                enabled, code, url, title, password_hash, behaviour, search, string_to_array(tags, ','), uses
+                enabled, code, url, title, password_hash, behaviour, search, string_to_array(tags, ','), uses,
+                creator IN (SELECT users.id FROM users WHERE suspended_at IS NOT NULL)
          FROM unnest($1, $2, $3::bigint[], $4::timestamptz[], $5::timestamptz[], $6::timestamptz[], $7::bigint[],
                      $8::int[], $9::bool[], $10::text[], $11::text[], $12::text[], $13::text[], $14::jsonb[],
                      $15::text[], $16::text[], $17::bigint[])

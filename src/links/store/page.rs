@@ -14,8 +14,7 @@ use crate::{
 /// How far down the sorted list to look for matches before asking the indexes of words and tags.
 const NEARBY_ROWS: i64 = 3000;
 
-const TAKEN_DOWN: &str = "(hold = 'taken_down' OR blocked_host IS NOT NULL
-    OR created_by IN (SELECT id FROM users WHERE suspended_at IS NOT NULL))";
+const TAKEN_DOWN: &str = "(hold = 'taken_down' OR blocked_host IS NOT NULL OR suspended)";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Plan {

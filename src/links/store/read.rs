@@ -22,7 +22,7 @@ pub async fn by_ids(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<Vec
         r#"SELECT links.id, links.workspace_id, domain_id, code, url, title, tags, enabled, starts_at, expires_at,
                   max_clicks, password_hash, behaviour AS "behaviour: Json<Behaviour>", created_at, deleted_at,
                   version, uses, clicks, bots, last_click_at, hold AS "hold: HoldKind", hold_reason, blocked_host,
-                  created_by IN (SELECT id FROM users WHERE suspended_at IS NOT NULL) AS "is_suspended!"
+                  suspended
            FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, place)
            JOIN links USING (id) JOIN link_totals ON link_id = links.id ORDER BY place"#,
         ids as _,
@@ -48,7 +48,7 @@ pub async fn by_ids(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<Vec
         hold: Hold::strongest(
             row.hold.zip(row.hold_reason).map(|(kind, reason)| Hold { kind, reason }),
             row.blocked_host,
-            row.is_suspended,
+            row.suspended,
         ),
         version: row.version,
         uses: row.uses,
@@ -83,8 +83,7 @@ pub async fn reusable(
              AND enabled AND deleted_at IS NULL AND code !~ '^[0-9A-Za-z]{22}$'
              AND (expires_at IS NULL OR (expires_at > now() AND round(extract(epoch FROM expires_at - created_at)) = lifetime))
              AND starts_at IS NULL AND max_clicks IS NULL AND password_hash IS NULL AND behaviour IS NULL
-             AND hold IS NULL AND blocked_host IS NULL
-             AND created_by NOT IN (SELECT id FROM users WHERE suspended_at IS NOT NULL)
+             AND hold IS NULL AND blocked_host IS NULL AND NOT suspended
            GROUP BY 1, 2, 3"#,
         &workspaces,
         &column(wanted, |link| link.domain.0),

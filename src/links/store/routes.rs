@@ -19,8 +19,7 @@ pub async fn on_keys(
         r#"SELECT place AS "place!", a.code, generated, link_id, a.workspace_id, url AS "url?", enabled AS "enabled?",
                   deleted_at IS NOT NULL OR url IS NULL AS "deleted!", starts_at, expires_at,
                   uses < max_clicks AS has_uses_left, password_hash, behaviour AS "behaviour: Json<Box<Behaviour>>",
-                  CASE WHEN blocked_host IS NOT NULL OR created_by IN (SELECT id FROM users WHERE suspended_at IS NOT NULL)
-                       THEN 'taken_down' ELSE hold END AS "hold: HoldKind"
+                  CASE WHEN blocked_host IS NOT NULL OR suspended THEN 'taken_down' ELSE hold END AS "hold: HoldKind"
            FROM unnest($1::int[], $2::text[]) WITH ORDINALITY wanted (domain, key, place)
            JOIN addresses a ON a.key = wanted.key AND a.domain_id = wanted.domain
            LEFT JOIN links ON id = link_id"#,

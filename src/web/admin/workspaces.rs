@@ -8,11 +8,14 @@ use super::{
     frame::{self, Listing, Search},
 };
 use crate::{
-    accounts::teams::{members, workspaces},
+    accounts::teams::workspaces,
     db::WorkspaceId,
     error::Result,
     http::{App, Form, InPath, Query},
-    moderation::directory::{self, Workspace},
+    moderation::{
+        directory::{self, Workspace},
+        standing,
+    },
     web::{
         flash::Flash,
         page::Page,
@@ -58,7 +61,7 @@ pub async fn change(
     let attempt = async {
         let own = row.fields(&typed);
         if typed.get("form") == "owner" {
-            members::appoint_owner(&app.db, &actor, id, &own.get("email").parse()?)
+            standing::appoint_owner(&app.db, &actor, id, &own.get("email").parse()?)
                 .await
                 .map(|()| "They are an owner now.")
         } else {

@@ -11,8 +11,8 @@ use crate::{
 pub async fn list(executor: impl PgExecutor<'_>, workspace: WorkspaceId) -> Result<Vec<Member>> {
     let query = sqlx::query_as!(
         Member,
-        r#"SELECT user_id AS "user", email, email_verified, role AS "role: Role",
-                  home_id IS NOT DISTINCT FROM workspace_id AS "is_at_home!"
+        r#"SELECT user_id AS "user", email, email_verified, suspended_at IS NOT NULL AS "is_suspended!",
+                  role AS "role: Role", home_id IS NOT DISTINCT FROM workspace_id AS "is_at_home!"
            FROM members JOIN users ON users.id = user_id WHERE workspace_id = $1 ORDER BY role DESC, lower(email)"#,
         workspace.0,
     );

@@ -61,7 +61,13 @@ impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for InPath<
     }
 }
 
+pub fn not_utf8() -> Error {
+    Error::new(Kind::Malformed, "not_utf8", "A value is not UTF-8 text. Write é as %C3%A9, for example.")
+}
+
 pub fn parse_form<T: DeserializeOwned>(form: &[u8]) -> Result<T> {
+    // The parser would put U+FFFD in place of such bytes.
+    percent_encoding::percent_decode(form).decode_utf8().map_err(|_| not_utf8())?;
     serde_path_to_error::deserialize(serde_html_form::Deserializer::from_bytes(form))
         .map_err(|fault| invalid(fault.path(), &fault.inner().to_string()))
 }

@@ -15,7 +15,7 @@ pub use self::{
     client::{Client, Peer},
     download::Download,
     guard::{authenticate, guard},
-    input::{Body, Form, InPath, Query, parse_form, parse_json},
+    input::{Body, Form, InPath, Query, not_utf8, parse_form, parse_json},
     limits::Limits,
     problem::Problem,
 };

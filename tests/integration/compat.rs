@@ -130,3 +130,36 @@ async fn shlink_answers_every_version_and_every_error_as_json() {
     assert_eq!(preflight.header("access-control-allow-origin"), "https://client.example");
     assert_eq!(preflight.header("access-control-allow-credentials"), "");
 }
+
+#[tokio::test]
+async fn text_that_is_not_utf8_is_refused() {
+    let server = Server::start().await;
+    let post =
+        || server.request("POST", &format!("/yourls-api.php?signature={}&action=shorturl&url=a.example", server.key));
+    let part = b"--x\r\nContent-Disposition: form-data; name=\"title\"\r\n\r\nCaf\xE9\r\n--x--\r\n";
+    for request in [
+        yourls(&server, "action=shorturl&url=a.example/caf%E9"),
+        post().body("title=Caf%E9"),
+        post().header("content-type", "multipart/form-data; boundary=x").body(&part[..]),
+        shlink(&server, "GET", &format!("/v3/short-urls/shorten?apiKey={}&longUrl=a.example/%E9", server.key)),
+        server.api("GET", "/links?q=%E9"),
+    ] {
+        request.ask().await.shows(400, "not UTF-8");
+    }
+    assert_eq!(server.instance.select("SELECT count(*) FROM links").await, "0");
+    yourls(&server, "action=shorturl&url=a.example/caf%25E9&title=Caf%C3%A9").ask().await.shows(200, "Café");
+}
+
+#[tokio::test]
+async fn shlink_reads_arrays_with_and_without_indexes() {
+    let server = Server::start().await;
+    for tag in ["a", "b", "c"] {
+        server.link(tag, json!({"tags": [tag]})).await;
+    }
+    for query in ["tags[]=a&tags[]=b", "tags[0]=a&tags%5B1%5D=b", "excludeTags[0]=c"] {
+        let list = shlink(&server, "GET", &format!("/v3/short-urls?{query}")).ask().await.expect(200);
+        assert_eq!(pluck(&list["shortUrls"]["data"], "shortCode"), ["b", "a"], "{query}");
+    }
+    shlink(&server, "DELETE", "/v3/tags?tags[0]=a&tags[1]=c").ask().await.expect(204);
+    assert_eq!(pluck(&server.get("/tags").await["tags"], "name"), ["b"]);
+}

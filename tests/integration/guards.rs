@@ -73,11 +73,12 @@ async fn a_missing_wrong_or_expired_key_is_refused() {
 }
 
 /// Sends requests until one is refused, and returns how many were let through before it.
-async fn until_throttled(request: impl Fn(usize) -> reqwest::RequestBuilder) -> usize {
+async fn until_throttled(request: impl Fn(usize) -> reqwest::RequestBuilder, refusal: &str) -> usize {
     for round in 0..2000 {
         let answers = all_at_once((0..50).map(|n| request(round * 50 + n))).await;
         if let Some(refused) = answers.iter().find(|answer| answer.status == 429) {
             assert!(refused.header("retry-after").parse::<u32>().unwrap() >= 1);
+            refused.shows(429, refusal);
             return round * 50;
         }
     }
@@ -88,19 +89,37 @@ async fn until_throttled(request: impl Fn(usize) -> reqwest::RequestBuilder) -> 
 async fn keys_and_clients_have_limits_of_their_own() {
     let server = Server::with(&[("WAYPOST_RATE_LIMITS", "on")]).await;
     let from = |n: usize| format!("10.0.{}.{}", n / 256 % 256, n % 256);
-    assert!(until_throttled(|n| server.api("GET", "/links?limit=x").header("x-forwarded-for", from(n))).await >= 2000);
     assert!(
-        until_throttled(|_| server.request("GET", "/api/links").header("x-forwarded-for", "192.0.2.1")).await >= 4000
+        until_throttled(|n| server.api("GET", "/links?limit=x").header("x-forwarded-for", from(n)), "rate_limited")
+            .await
+            >= 2000
+    );
+    assert!(
+        until_throttled(|_| server.request("GET", "/api/links").header("x-forwarded-for", "192.0.2.1"), "rate_limited")
+            .await
+            >= 4000
     );
     let other = server.instance.add_user("other@example.com");
     server.request("GET", "/api/links").bearer_auth(other).ask().await.expect(200);
 }
 
 #[tokio::test]
+async fn the_compatible_apis_share_those_limits_and_refuse_in_their_own_form() {
+    let server = Server::with(&[("WAYPOST_RATE_LIMITS", "on")]).await;
+    let yourls = |key: &str| server.request("GET", &format!("/yourls-api.php?action=version&signature={key}"));
+    let shlink = |key: &str| server.request("GET", "/rest/v3/tags?page=x").header("x-api-key", key);
+    let from = |n: usize| format!("10.0.{}.{}", n / 256 % 256, n % 256);
+    assert!(until_throttled(|n| yourls(&server.key).header("x-forwarded-for", from(n)), "<message>").await >= 2000);
+    until_throttled(|n| shlink(&server.key).header("x-forwarded-for", from(n)), "shlink.io/api/error").await;
+    assert!(until_throttled(|_| shlink(""), "shlink.io/api/error").await >= 4000);
+    until_throttled(|_| yourls(""), r#""message""#).await;
+}
+
+#[tokio::test]
 async fn a_guesser_is_refused_but_real_links_still_work_from_the_same_address() {
     let server = Server::with(&[("WAYPOST_RATE_LIMITS", "on")]).await;
     server.link("real", json!({})).await;
-    assert!(until_throttled(|n| server.visit(&format!("/guess{n}"))).await >= 100);
+    assert!(until_throttled(|n| server.visit(&format!("/guess{n}")), "Too many").await >= 100);
     assert_eq!(server.status_of("/real").await, 302);
     assert_eq!(server.visit("/guess").header("x-forwarded-for", "192.0.2.1").ask().await.status, 404);
 }

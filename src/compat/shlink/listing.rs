@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Caller, paging::Paging, short_urls::view};
+use super::{Arrays, Caller, paging::Paging, short_urls::view};
 use crate::{
     error::{Error, Result},
     http::Query,
@@ -32,11 +32,8 @@ enum Mode {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Conditions {
-    #[serde(rename = "tags[]")]
-    tags: Vec<String>,
     tags_mode: Mode,
-    #[serde(rename = "excludeTags[]")]
-    exclude_tags: Vec<String>,
+
     exclude_tags_mode: Mode,
     start_date: Option<DateTime<Utc>>,
     end_date: Option<DateTime<Utc>>,
@@ -50,14 +47,15 @@ pub async fn list(
     caller: Caller,
     Query(paging): Query<Paging>,
     Query(wanted): Query<Conditions>,
+    Query(arrays): Query<Arrays>,
 ) -> Result<Json<Value>> {
     if wanted.api_key_name.is_some() {
         return Err(Error::invalid("apiKeyName", "Waypost does not record which key created a link."));
     }
     let filter = Filter {
         search: paging.search_term.clone(),
-        with: Tagged { tags: wanted.tags, needs_all: wanted.tags_mode == Mode::All },
-        without: Tagged { tags: wanted.exclude_tags, needs_all: wanted.exclude_tags_mode == Mode::All },
+        with: Tagged { tags: arrays.named("tags"), needs_all: wanted.tags_mode == Mode::All },
+        without: Tagged { tags: arrays.named("excludeTags"), needs_all: wanted.exclude_tags_mode == Mode::All },
         domain: wanted.domain.map(|name| caller.domain(Some(&name))).transpose()?,
         created_from: wanted.start_date,
         created_until: wanted.end_date,

@@ -55,6 +55,17 @@ async fn health(State(app): State<App>) -> (StatusCode, Json<Value>) {
     (status, Json(json!({"status": word, "version": VERSION, "links": links})))
 }
 
+/// A query, for its arrays.
+#[derive(serde::Deserialize)]
+struct Arrays(Vec<(String, String)>);
+
+impl Arrays {
+    /// PHP reads `tags[]=a` and `tags[0]=a` alike.
+    fn named(&self, name: &str) -> Vec<String> {
+        self.0.iter().filter(|(key, _)| key.split('[').next() == Some(name)).map(|(_, value)| value.clone()).collect()
+    }
+}
+
 struct Caller {
     app: App,
     actor: Actor,

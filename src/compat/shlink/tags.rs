@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Caller,
+    Arrays, Caller,
     paging::{Paging, visits_summary},
     problem::Problem,
 };
@@ -81,18 +81,13 @@ pub async fn rename(caller: Caller, Body(body): Body) -> Result<StatusCode, Prob
     Ok(StatusCode::NO_CONTENT)
 }
 
-#[derive(Deserialize)]
-pub struct Removal {
-    #[serde(default, rename = "tags[]")]
-    tags: Vec<String>,
-}
-
-pub async fn remove(caller: Caller, Query(removal): Query<Removal>) -> Result<StatusCode, Problem> {
+pub async fn remove(caller: Caller, Query(arrays): Query<Arrays>) -> Result<StatusCode, Problem> {
+    let names = arrays.named("tags");
     must_edit(&caller)?;
-    if removal.tags.len() > MOST_REMOVED_AT_ONCE {
+    if names.len() > MOST_REMOVED_AT_ONCE {
         return Err(Error::invalid("tags", format!("Delete at most {MOST_REMOVED_AT_ONCE} tags at once.")).into());
     }
-    for tag in &removal.tags {
+    for tag in &names {
         match tags::remove(&caller.app.catalog, &caller.actor, tag).await {
             Err(error) if error.kind != Kind::NotFound => return Err(error.into()),
             _ => {}

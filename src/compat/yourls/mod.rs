@@ -32,18 +32,11 @@ pub fn router(app: &App) -> Router<App> {
 }
 
 /// Those of the query and the form together, as PHP has them.
-#[derive(Default)]
 struct Parameters(HashMap<String, String>);
 
 impl Parameters {
-    fn add(&mut self, encoded: &[u8]) {
-        self.0.extend(url::form_urlencoded::parse(encoded).into_owned());
-    }
-
-    fn of_query(request: &Request) -> Self {
-        let mut parameters = Self::default();
-        parameters.add(request.uri().query().unwrap_or_default().as_bytes());
-        parameters
+    fn add(&mut self, encoded: &[u8]) -> Result<()> {
+        http::parse_form::<Vec<(String, String)>>(encoded).map(|pairs| self.0.extend(pairs))
     }
 
     fn get(&self, name: &str) -> Option<&str> {
@@ -55,17 +48,19 @@ impl FromRequest<App> for Parameters {
     type Rejection = Error;
 
     async fn from_request(request: Request, app: &App) -> Result<Self> {
-        let mut parameters = Self::of_query(&request);
+        let mut parameters = Self(HashMap::new());
+        parameters.add(request.uri().query().unwrap_or_default().as_bytes())?;
         // This is what PHP's curl sends for an array of fields.
         if http::header(request.headers(), header::CONTENT_TYPE).starts_with("multipart/") {
             let unreadable = || Error::new(Kind::Malformed, "unreadable_body", "This is not a form of up to 1 MB.");
             let mut form = Multipart::from_request(request, app).await.map_err(|_| unreadable())?;
             while let Some(field) = form.next_field().await.map_err(|_| unreadable())? {
                 let name = field.name().unwrap_or_default().to_owned();
-                parameters.0.insert(name, field.text().await.map_err(|_| unreadable())?);
+                let bytes = field.bytes().await.map_err(|_| unreadable())?;
+                parameters.0.insert(name, String::from_utf8(bytes.into()).map_err(|_| http::not_utf8())?);
             }
         } else {
-            parameters.add(&Body::from_request(request, app).await?.0);
+            parameters.add(&Body::from_request(request, app).await?.0)?;
         }
         Ok(parameters)
     }
@@ -99,10 +94,11 @@ async fn sign_in(app: &App, parameters: &Parameters) -> Result<Actor> {
 
 /// An error from before the parameters were read, such as a rate limit.
 async fn restate_error(request: Request, next: Next) -> Response {
-    let query = Parameters::of_query(&request);
+    let query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    let format = query.filter(|(name, _)| name == "format").last().map(|(_, format)| format.into_owned());
     let mut response = next.run(request).await;
     match response.extensions_mut().remove::<Error>() {
-        Some(error) => Reply::from(error).written_as(query.get("format").or(Some("json"))),
+        Some(error) => Reply::from(error).written_as(format.as_deref().or(Some("json"))),
         None => response,
     }
 }

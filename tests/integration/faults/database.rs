@@ -18,7 +18,13 @@ async fn survives(fault: &str, begin: impl Fn(&mut Postgres), end: impl AsyncFn(
     for round in ["first", "later"] {
         let (began, link) = (Instant::now(), json!({"url": "https://example.com/"}));
         let create = server.api("POST", "/links").json(&link);
-        let others = [server.visit("/cold"), server.visit("/unknown"), server.api("GET", "/stats"), create];
+        let others = [
+            server.visit("/cold"),
+            server.visit("/unknown"),
+            server.api("GET", "/stats"),
+            server.api("GET", "/export"),
+            create,
+        ];
         for answer in all_at_once(others).await {
             assert_eq!((answer.status, answer.header("retry-after")), (503, "5"), "{}", answer.text);
         }

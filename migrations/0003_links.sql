@@ -32,7 +32,9 @@ CREATE TABLE links (
     hold_reason   text,
     blocked_host  text,
     -- Code, title, tags and destination with case folded.
-    search        text        NOT NULL
+    search        text        NOT NULL,
+    -- A hash of the imported row, if that had no code by which a second import could recognise it.
+    source_row    uuid
 );
 CREATE INDEX links_by_age ON links (workspace_id, created_at, id);
 CREATE INDEX links_with_a_status ON links (workspace_id, created_at, id)
@@ -41,6 +43,7 @@ CREATE INDEX links_with_a_status ON links (workspace_id, created_at, id)
 CREATE INDEX links_by_creator ON links (created_by);
 CREATE INDEX links_held ON links (id) WHERE hold IS NOT NULL OR blocked_host IS NOT NULL;
 CREATE INDEX links_by_destination ON links (hashtextextended(url, workspace_id));
+CREATE INDEX links_by_source_row ON links (source_row) WHERE source_row IS NOT NULL;
 CREATE INDEX links_by_tag ON links USING gin (tags) WHERE tags <> '{}';
 CREATE INDEX links_by_text ON links USING gin (search gin_trgm_ops);
 

@@ -192,8 +192,12 @@ async fn store_drafts(transaction: &mut Transaction, mut drafts: Vec<Result<Draf
 
     let new: Vec<&Draft> = drafts.iter().flatten().filter(|draft| is_new(draft)).collect();
     if !new.is_empty() {
-        store::insert::links(transaction, &new.iter().map(|draft| (&draft.link, draft.creator)).collect::<Vec<_>>())
-            .await?;
+        store::insert::links(
+            transaction,
+            &new.iter().map(|draft| (&draft.link, draft.creator)).collect::<Vec<_>>(),
+            &[],
+        )
+        .await?;
         store::tags::count(transaction, new.iter().map(|draft| (&draft.link, 1))).await?;
         transaction.announce(Change::Addresses(new.iter().map(|draft| draft.claim().address.key()).collect())).await?;
     }

@@ -44,7 +44,7 @@ pub use self::{
     lookup::{Found, Lookup},
     route::{Outcome, Redirect, Route, Visit, check_password, spend},
     rules::{Conditions, Rule, Variant},
-    settings::{Behaviour, Card, Settings},
+    settings::{Behaviour, Card, MOST_TITLE_CHARS, Settings},
 };
 use crate::{
     accounts::Domains,

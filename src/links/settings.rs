@@ -14,6 +14,8 @@ use crate::{
     text,
 };
 
+pub const MOST_TITLE_CHARS: usize = 500;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     pub url: String,
@@ -107,7 +109,7 @@ impl Settings {
                 *url = policy.check(&field, url)?;
             }
         }
-        self.title = optional_line("title", self.title, 500)?;
+        self.title = optional_line("title", self.title, MOST_TITLE_CHARS)?;
         self.tags = tags::tidy(&self.tags)?;
         self.starts_at = instant("starts_at", self.starts_at)?;
         self.expires_at = instant("expires_at", self.expires_at)?;

@@ -11,7 +11,8 @@ use crate::{
     text,
 };
 
-const MOST_PER_LINK: usize = 50;
+pub const MOST_PER_LINK: usize = 50;
+pub const MOST_CHARS: usize = 64;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Tag {
@@ -21,7 +22,7 @@ pub struct Tag {
 }
 
 fn name<'a>(field: &str, typed: &'a str) -> Result<&'a str> {
-    let name = text::line(field, typed, 64)?;
+    let name = text::line(field, typed, MOST_CHARS)?;
     if name.contains(',') {
         return Err(Error::invalid(field, "A tag cannot contain a comma, which separates tags."));
     }

@@ -6,6 +6,8 @@ use std::hash::BuildHasher;
 
 use chrono::{DateTime, SubsecRound, Utc};
 use foldhash::{HashMap, quality::FixedState};
+use siphasher::sip128::SipHasher13;
+use uuid::Uuid;
 
 use self::seating::Seating;
 use super::{
@@ -21,7 +23,7 @@ use crate::{
 };
 
 const MOST_CODE_CHARS: usize = 255;
-const MOST_ADDRESSES: usize = 1000;
+pub const MOST_ADDRESSES: usize = 1000;
 const ATTEMPTS: usize = 5;
 
 /// A link as another shortener knew it.
@@ -41,6 +43,8 @@ pub struct Incoming {
 pub struct Checked {
     link: Link,
     addresses: Vec<Address>,
+    /// Without an address, a hash of all that its row says. It finds the link again, however that was edited.
+    source_row: Option<Uuid>,
 }
 
 impl Incoming {
@@ -57,6 +61,14 @@ impl Incoming {
                 addresses.push(address);
             }
         }
+        let source_row = addresses.is_empty().then(|| {
+            // Stored, so it must never change.
+            let Settings { url, title, tags, enabled, starts_at, expires_at, max_clicks, .. } = &settings;
+            let limits = (enabled, starts_at, expires_at, max_clicks);
+            let row = (actor.workspace, self.domain.0, url, title, tags, limits, self.created_at, self.clicks);
+            let row = postcard::to_stdvec(&row).expect("writing to memory cannot fail");
+            Uuid::from_u128(SipHasher13::new().hash(&row).as_u128())
+        });
         let link = Link {
             id: LinkId(0),
             workspace: actor.workspace,
@@ -72,7 +84,7 @@ impl Incoming {
             last_click_at: self.last_click_at,
             settings,
         };
-        Ok(Checked { link, addresses })
+        Ok(Checked { link, addresses, source_row })
     }
 }
 
@@ -164,8 +176,9 @@ impl<'a> Importer<'a> {
             return Ok(None);
         }
         let added = batch.iter().zip(&arrivals).filter(|(_, arrival)| arrival.fate == Fate::Added);
-        let added: Vec<_> = added.map(|(checked, _)| (&checked.link, self.actor.user)).collect();
-        store::insert::links(&mut transaction, &added).await?;
+        let (added, rows): (Vec<_>, Vec<_>) =
+            added.map(|(checked, _)| ((&checked.link, self.actor.user), checked.source_row)).unzip();
+        store::insert::links(&mut transaction, &added, &rows).await?;
         store::tags::count(&mut transaction, added.iter().map(|(link, _)| (*link, 1))).await?;
         transaction.announce(Change::Addresses(seating.seats.into_iter().map(|seat| seat.key).collect())).await?;
         transaction.commit().await?;
@@ -180,15 +193,15 @@ impl<'a> Importer<'a> {
 }
 
 /// Corrects `arrival` for what earlier batches of a dry run would have stored.
-fn rehearse(rehearsed: &mut HashMap<u64, u64>, Checked { link, addresses }: &Checked, arrival: &mut Arrival) {
+fn rehearse(rehearsed: &mut HashMap<u64, u64>, Checked { link, source_row, .. }: &Checked, arrival: &mut Arrival) {
     if arrival.fate != Fate::Added {
         return;
     }
     let hasher = FixedState::default();
     let url = hasher.hash_one(&link.settings.url);
-    let identity = match addresses.first() {
-        Some(_) => hasher.hash_one((link.domain, &link.code)),
-        None => hasher.hash_one((link.domain, &link.settings.url, &link.settings.title)),
+    let identity = match source_row {
+        Some(row) => hasher.hash_one(row),
+        None => hasher.hash_one((link.domain, &link.code)),
     };
     match rehearsed.get(&identity) {
         None => _ = rehearsed.insert(identity, url),

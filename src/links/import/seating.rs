@@ -2,10 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 use sqlx::PgConnection;
+use uuid::Uuid;
 
 use super::{Arrival, Checked, Fate};
 use crate::{
-    db::{DomainId, LinkId, WorkspaceId},
+    db::{LinkId, WorkspaceId},
     error::{Error, Kind, Result},
     links::{
         Link,
@@ -23,8 +24,8 @@ pub struct Seating {
     workspace: WorkspaceId,
     sitters: HashMap<Key, Vec<Sitter>>,
     below_foreign_links: HashSet<LinkId>,
-    /// What a link that brings no code is recognised by: its domain, destination and title.
-    known: HashSet<(DomainId, String, Option<String>)>,
+    /// The rows without a code that have become links, and whether those were deleted.
+    source_rows: HashMap<Uuid, bool>,
     room: Room,
     pub seats: Vec<Seat>,
     /// The seats that the workspace's deleted links give up.
@@ -45,23 +46,22 @@ impl Seating {
     pub async fn read(connection: &mut PgConnection, workspace: WorkspaceId, batch: &[Checked]) -> Result<Self> {
         let claims: Vec<Claim> = batch.iter().flat_map(Checked::claims).collect();
         let keys: Vec<Key> = claims.iter().map(|claim| claim.address.key()).collect();
-        let without_code = batch.iter().filter(|checked| checked.addresses.is_empty());
-        let urls: Vec<&str> = without_code.map(|checked| checked.link.settings.url.as_str()).collect();
+        let rows: Vec<Uuid> = batch.iter().filter_map(|checked| checked.source_row).collect();
         Ok(Self {
             workspace,
             room: Quota::lock(connection, &[workspace]).await?.room(connection).await?,
             sitters: store::import::sitters(connection, &keys).await?,
             below_foreign_links: store::addresses::below_foreign_links(connection, &claims).await?,
-            known: store::import::leading_to(connection, workspace, &urls).await?,
+            source_rows: store::import::source_rows(connection, &rows).await?,
             seats: Vec::with_capacity(batch.len()),
             vacated: Vec::new(),
         })
     }
 
     /// Gives the link what it can have, and sets the address that it shows.
-    pub fn place(&mut self, Checked { link, addresses }: &mut Checked) -> Arrival {
-        if addresses.is_empty() {
-            return self.place_without_code(link);
+    pub fn place(&mut self, Checked { link, addresses, source_row }: &mut Checked) -> Arrival {
+        if let Some(row) = *source_row {
+            return self.place_without_code(link, row);
         }
         let (mut free, mut holder, mut refusal) = (Vec::new(), None, None);
         for address in addresses.iter() {
@@ -87,15 +87,14 @@ impl Seating {
         Arrival { fate, refusal }
     }
 
-    fn place_without_code(&mut self, link: &mut Link) -> Arrival {
-        let identity = (link.domain, link.settings.url.clone(), link.settings.title.clone());
-        if self.known.contains(&identity) {
-            return Arrival { fate: Fate::Present, refusal: None };
+    fn place_without_code(&mut self, link: &mut Link, row: Uuid) -> Arrival {
+        if let Some(&deleted) = self.source_rows.get(&row) {
+            return Arrival { fate: if deleted { Fate::Deleted } else { Fate::Present }, refusal: None };
         }
         if let Err(full) = self.room.take(self.workspace) {
             return Arrival::refused(full);
         }
-        self.known.insert(identity);
+        self.source_rows.insert(row, false);
         // Should it collide, the batch is tried again with new codes.
         let address = Address::generate(link.domain, code::SHORT);
         self.seat(&address, link.id, &link.settings.url);

@@ -1,11 +1,12 @@
 //! What an import reads and writes, beyond what a new link needs.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use sqlx::{PgConnection, PgPool};
+use uuid::Uuid;
 
 use super::column;
 use crate::{
-    db::{DomainId, LinkId, WorkspaceId},
+    db::{LinkId, WorkspaceId},
     error::Result,
     links::code::Key,
 };
@@ -70,22 +71,14 @@ pub async fn sitters(connection: &mut PgConnection, keys: &[Key]) -> Result<Hash
     Ok(sitters)
 }
 
-/// The domain, destination and title of the workspace's links to these destinations.
-pub async fn leading_to(
-    connection: &mut PgConnection,
-    workspace: WorkspaceId,
-    urls: &[&str],
-) -> Result<HashSet<(DomainId, String, Option<String>)>> {
+/// Those of the rows that have become links, each with whether its link was deleted since.
+pub async fn source_rows(connection: &mut PgConnection, rows: &[Uuid]) -> Result<HashMap<Uuid, bool>> {
     let query = sqlx::query!(
-        r#"SELECT DISTINCT domain_id AS "domain!", url AS "url!", title
-           FROM (SELECT DISTINCT unnest($2::text[])) wanted (destination), LATERAL (
-               SELECT * FROM links WHERE hashtextextended(url, workspace_id) = hashtextextended(destination, $1) OFFSET 0
-           ) found
-           WHERE url = destination AND workspace_id = $1 AND deleted_at IS NULL"#,
-        workspace.0,
-        urls as _,
+        r#"SELECT source_row AS "row!", deleted_at IS NOT NULL AS "deleted!" FROM unnest($1::uuid[]) wanted,
+           LATERAL (SELECT source_row, deleted_at FROM links WHERE source_row = wanted OFFSET 0) found"#,
+        rows,
     );
-    Ok(query.fetch_all(connection).await?.into_iter().map(|row| (row.domain.into(), row.url, row.title)).collect())
+    Ok(query.fetch_all(connection).await?.into_iter().map(|found| (found.row, found.deleted)).collect())
 }
 
 /// False if any of the seats was not free after all.

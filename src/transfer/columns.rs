@@ -44,12 +44,14 @@ fields! {
     Tags "tags" "Tags" "tags tag labels",
     Created "created_at" "Created" "createdat datecreated created creationdate createdon createddate timestamp date",
     Expires "expires_at" "Expires" "expiresat expires expiry expirytime expirydate expirein expiration expirationdate
-        expireson validuntil",
-    Clicks "clicks" "Clicks" "clicks totalclicks visits visitcount visitscount hits engagements clickcount",
+        expireson validuntil metavaliduntil",
+    Clicks "clicks" "Clicks" "clicks totalclicks visitssummarynonbots visits visitcount visitscount hits engagements
+        clickcount",
     Enabled "enabled" "Enabled or status" "enabled active status",
+    Banned "banned" "Banned" "banned disabled",
     HasPassword "has_password" "Has a password" "haspassword password passwordprotected",
-    Starts "starts_at" "Starts" "startsat validsince validfrom",
-    MaxClicks "max_clicks" "Click limit" "maxclicks maxvisits clicklimit",
+    Starts "starts_at" "Starts" "startsat validsince validfrom metavalidsince",
+    MaxClicks "max_clicks" "Click limit" "maxclicks maxvisits clicklimit metamaxvisits",
     ExpiredUrl "expired_url" "Destination after expiry" "expiredurl expirationurl",
     ClickId "click_id" "Click log: id" "clickid",
     ClickTime "click_time" "Click log: time" "clicktime",
@@ -61,8 +63,8 @@ fields! {
     OtherAddresses "other_addresses" "Waypost: other codes" "otheraddresses",
     PasswordHash "password_hash" "Waypost: password hash" "passwordhash",
     Behaviour "behaviour" "Waypost: rules and forwarding" "behaviour+shorturl",
-    Uses "uses" "Waypost: uses of the limit" "uses+maxclicks",
-    Bots "bots" "Waypost: bots" "bots",
+    Uses "uses" "Uses of the limit" "uses+maxclicks visitssummarytotal+metamaxvisits",
+    Bots "bots" "Bots" "bots visitssummarybots",
     LastClick "last_click_at" "Last click" "lastclickat lastclicked",
 }
 

@@ -35,6 +35,7 @@ use crate::{
 const LINKS_AT_ONCE: usize = 2000;
 const CLICKS_AT_ONCE: usize = 10_000;
 const MOST_BATCH_BYTES: usize = 4 << 20;
+const MOST_BATCH_CODES: usize = 10_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
@@ -84,11 +85,20 @@ struct Batch<T> {
     refusals: Vec<Refusal>,
     rows: usize,
     bytes: usize,
+    codes: usize,
 }
 
 impl<T> Default for Batch<T> {
     fn default() -> Self {
-        Self { lines: Vec::new(), items: Vec::new(), notes: Notes::default(), refusals: Vec::new(), rows: 0, bytes: 0 }
+        Self {
+            lines: Vec::new(),
+            items: Vec::new(),
+            notes: Notes::default(),
+            refusals: Vec::new(),
+            rows: 0,
+            bytes: 0,
+            codes: 0,
+        }
     }
 }
 
@@ -243,8 +253,9 @@ impl Plan {
                 }
                 batch.rows += 1;
                 batch.bytes += row.cells.iter().flatten().map(String::len).sum::<usize>();
-                match Reading::of(&self, &row).and_then(|mut reading| Ok((meaning(&mut reading)?, reading.notes))) {
-                    Ok((item, notes)) => {
+                match Reading::of(&self, &row).and_then(|mut reading| Ok((meaning(&mut reading)?, reading))) {
+                    Ok((item, Reading { notes, codes, .. })) => {
+                        batch.codes += codes;
                         notes.iter().for_each(|note| batch.notes.add(note, 1));
                         batch.lines.push(row.line);
                         batch.items.push(item);
@@ -254,7 +265,7 @@ impl Plan {
                     Err(_) if self.is_sum(&row) => batch.notes.add("A row of totals is skipped.", 1),
                     Err(reason) => batch.refusals.push(Refusal { line: row.line, reason }),
                 }
-                let is_full = batch.rows == at_once || batch.bytes > MOST_BATCH_BYTES;
+                let is_full = batch.rows == at_once || batch.bytes > MOST_BATCH_BYTES || batch.codes > MOST_BATCH_CODES;
                 let is_unheard = is_full && sender.blocking_send(std::mem::take(&mut batch)).is_err();
                 if is_unheard { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })?;

@@ -12,12 +12,19 @@ use crate::{
     db::DomainId,
     error::Error,
     links::{
-        Behaviour, Settings,
+        Behaviour, MOST_TITLE_CHARS, Settings,
         code::Address,
-        import::{Checked, Incoming},
+        import::{Checked, Incoming, MOST_ADDRESSES},
+        tags,
     },
     spreadsheet,
 };
+
+/// What stands in text for bytes that could not be decoded, here or by the program that wrote the file.
+const DAMAGE: char = char::REPLACEMENT_CHARACTER;
+/// The fields in which a damaged character would break the link.
+const EXACT: [Field; 6] =
+    [Field::Url, Field::Code, Field::ShortLink, Field::CustomLink, Field::Domain, Field::ExpiredUrl];
 
 /// An error is the reason for which the row is refused.
 type Result<T> = std::result::Result<T, String>;
@@ -27,6 +34,8 @@ pub struct Reading<'a> {
     cells: &'a [String],
     /// What was assumed or changed, for the report.
     pub notes: Vec<Cow<'a, str>>,
+    /// How many addresses the row brings.
+    pub codes: usize,
 }
 
 impl<'a> Reading<'a> {
@@ -35,7 +44,12 @@ impl<'a> Reading<'a> {
         if cells.iter().skip(plan.survey.names.len()).any(|cell| !cell.is_empty()) {
             return Err("This row has more values than the header. Quote a value that contains the separator.".into());
         }
-        Ok(Self { plan, cells, notes: Vec::new() })
+        let reading = Self { plan, cells, notes: Vec::new(), codes: 0 };
+        match EXACT.into_iter().find(|field| reading.cell(*field).contains(DAMAGE)) {
+            Some(field) => Err(reading
+                .in_column(field, "The file's text is damaged where “\u{FFFD}” stands. Export it again, as UTF-8.")),
+            None => Ok(reading),
+        }
     }
 
     pub fn link(&mut self) -> Result<Checked> {
@@ -48,6 +62,7 @@ impl<'a> Reading<'a> {
             return Err("This row has no destination.".into());
         }
         let (domain, addresses) = self.addresses()?;
+        self.codes = addresses.len();
         if addresses.is_empty() {
             self.note("There was no code, so one is generated.");
         }
@@ -104,7 +119,9 @@ impl<'a> Reading<'a> {
         let named = named.map(|name| split_host(name).map_or(name, |(host, _)| host));
         let domain = self.domain(named.or(host));
         let mut addresses = Vec::new();
-        for custom in self.text(Field::CustomLink).split([',', '|', ' ', '\n']).filter(|link| !link.is_empty()) {
+        let customs = self.text(Field::CustomLink).split([',', '|', ' ', '\n']).filter(|link| !link.is_empty());
+        // One too many is enough to have the row refused.
+        for custom in customs.take(MOST_ADDRESSES + 1) {
             let (host, path) = split_link(custom);
             let domain = if host.is_some() { self.domain(host) } else { domain };
             addresses.push(Address { domain, code: code(path), generated: false });
@@ -117,7 +134,7 @@ impl<'a> Reading<'a> {
             _ if host.is_some() => return Err(self.in_column(Field::ShortLink, "This short link has no code.")),
             _ => {}
         }
-        for other in self.json::<Vec<OtherAddress>>(Field::OtherAddresses)? {
+        for other in self.json::<Vec<OtherAddress>>(Field::OtherAddresses)?.into_iter().take(MOST_ADDRESSES + 1) {
             let domain = self.domain(Some(&other.domain));
             addresses.push(Address { domain, code: code(&other.code), generated: other.generated });
         }
@@ -136,24 +153,51 @@ impl<'a> Reading<'a> {
 
     fn title(&mut self) -> Option<String> {
         let title = self.optional(Field::Title)?;
-        if !title.contains(['\n', '\r', '\t']) {
-            return Some(title);
-        }
-        self.note("Line breaks and tabs in the title become spaces.");
-        Some(title.split_whitespace().collect::<Vec<_>>().join(" "))
+        Some(self.fitted(title, "title", MOST_TITLE_CHARS))
     }
 
-    fn tags(&self) -> Vec<String> {
+    fn tags(&mut self) -> Vec<String> {
         let separators: &[char] = if self.plan.is_literal { &[','] } else { &[',', '|', ';', '\n'] };
-        self.text(Field::Tags).split(separators).map(str::to_owned).collect()
+        let mut written = self.text(Field::Tags).split(separators).map(str::trim).filter(|tag| !tag.is_empty());
+        let first = written.by_ref().take(tags::MOST_PER_LINK);
+        let kept = first.map(|tag| self.fitted(tag.to_owned(), "tag", tags::MOST_CHARS)).collect();
+        if written.next().is_some() {
+            self.note(format!("Only the first {} tags are kept.", tags::MOST_PER_LINK));
+        }
+        kept
+    }
+
+    /// A label that breaks a rule is made to fit, since it is not worth the link.
+    fn fitted(&mut self, mut label: String, noun: &str, most_chars: usize) -> String {
+        if label.contains(char::is_control) {
+            self.note(format!("Line breaks and other control characters in a {noun} become spaces."));
+            label = label.replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ");
+        }
+        if label.len() > most_chars
+            && let Some((end, _)) = label.char_indices().nth(most_chars)
+        {
+            self.note(format!("A {noun} is cut to {most_chars} characters."));
+            label.truncate(end);
+        }
+        if label.contains(DAMAGE) {
+            self.note(format!(
+                "A {noun} holds “{DAMAGE}” where the file's text is damaged. Search for that sign to correct it."
+            ));
+        }
+        label
+    }
+
+    /// Whether the cell holds anything but a no.
+    fn is_set(&self, field: Field) -> bool {
+        !values::is_blank(self.text(field)) && values::flag(self.text(field)) != Some(false)
     }
 
     fn is_enabled(&mut self) -> bool {
-        let password = self.text(Field::HasPassword);
-        if !values::is_blank(password)
-            && values::flag(password) != Some(false)
-            && self.text(Field::PasswordHash).is_empty()
-        {
+        if self.is_set(Field::Banned) {
+            self.note("The link was banned or switched off, and stays disabled.");
+            return false;
+        }
+        if self.is_set(Field::HasPassword) && self.text(Field::PasswordHash).is_empty() {
             self.note("The link had a password, which cannot be brought along. It is disabled until you set one and enable it.");
             return false;
         }
@@ -169,6 +213,13 @@ impl<'a> Reading<'a> {
 
     fn time(&mut self, field: Field) -> Result<Option<DateTime<Utc>>> {
         let time = self.plan.calendar.read(self.text(field)).map_err(|reason| self.in_column(field, &reason))?;
+        if time.as_ref().is_some_and(|time| time.at.year() >= 9999) {
+            if field != Field::Expires {
+                return Err(self.in_column(field, "Only an expiry can lie in the year 9999."));
+            }
+            self.note("An expiry in the year 9999 means never.");
+            return Ok(None);
+        }
         if time.as_ref().is_some_and(|time| time.is_local) {
             self.note(self.plan.zone_note.as_str());
         }

@@ -186,7 +186,7 @@ fn is_url(cell: &str) -> bool {
         && !cell.contains(char::is_whitespace)
 }
 
-/// Such as `example.com` or `mailto:team@example.com`, which is never a column's name.
+/// That is never a column's name.
 fn may_be_destination(cell: &str) -> bool {
-    cell.contains("://") || (!cell.contains(char::is_whitespace) && cell.trim_end_matches('.').contains('.'))
+    cell.contains("://") || super::values::is_address(cell)
 }

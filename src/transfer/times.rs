@@ -1,7 +1,7 @@
 //! Dates and times, as other programs and people write them.
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeZone, Utc};
-use chrono_tz::Tz;
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Offset, TimeZone, Utc};
+use chrono_tz::{OffsetName, Tz};
 use serde::{Deserialize, Serialize};
 
 use super::{quoted, values};
@@ -22,9 +22,27 @@ const PLAIN: &[&str] = &[
     "%A, %B %d, %Y",
     "%A %B %d %Y",
 ];
-const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y"];
-const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y"];
+const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
+const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
 const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+/// Abbreviations with one common meaning, by their hours east of UTC. `CST` and `IST` have several.
+const ZONES: &[(i32, &str)] = &[
+    (-8, "PST"),
+    (-7, "PDT MST"),
+    (-6, "MDT"),
+    (-5, "CDT EST"),
+    (-4, "EDT"),
+    (0, "Z WET"),
+    (1, "BST CET MEZ WEST"),
+    (2, "CEST EET MESZ SAST"),
+    (3, "EEST MSK"),
+    (8, "AWST HKT SGT"),
+    (9, "JST KST"),
+    (10, "AEST"),
+    (11, "AEDT"),
+    (12, "NZST"),
+    (13, "NZDT"),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -73,7 +91,10 @@ pub struct Time {
 
 impl Calendar {
     pub fn read(self, cell: &str) -> Result<Option<Time>, String> {
-        if values::is_blank(cell) || cell.parse() == Ok(0.0) || cell.starts_with("0000-00-00") {
+        if values::is_blank(cell)
+            || cell.parse() == Ok(0.0)
+            || ["0000-00-00", "0001-01-01"].iter().any(|zero| cell.starts_with(zero))
+        {
             return Ok(None);
         }
         let time = match DateTime::parse_from_rfc3339(cell) {
@@ -84,17 +105,22 @@ impl Calendar {
             },
         };
         let refuse = || format!("{} is not a date from 1970 on, such as 2025-04-03 14:30.", quoted(cell));
-        time.filter(|time| (1970..=9998).contains(&time.at.year())).map(Some).ok_or_else(refuse)
+        time.filter(|time| time.at.year() >= 1970).map(Some).ok_or_else(refuse)
     }
 
     /// A spreadsheet's days since 1900, a date without separators, or Unix seconds or milliseconds.
     fn counted(self, number: f64) -> Option<Time> {
         let unix = |millis: f64| DateTime::from_timestamp_millis(millis.round() as i64);
         match number {
-            25_569.0..100_000.0 => self.local(unix(((number - 25_569.0) * 86_400.0).round() * 1000.0)?.naive_utc()),
-            1.97e7..3e7 => self.local(NaiveDate::parse_from_str(&number.to_string(), "%Y%m%d").ok()?.into()),
-            1e8..1e11 => Some(Time { at: unix(number * 1000.0)?, is_local: false }),
-            1e11..1e14 => Some(Time { at: unix(number)?, is_local: false }),
+            // The second range is the year 9999.
+            25_569.0..100_000.0 | 2_958_101.0..2_958_466.0 => {
+                Some(self.local(unix(((number - 25_569.0) * 86_400.0).round() * 1000.0)?.naive_utc()))
+            }
+            1.97e7..3e7 | 9.999e7..1e8 => {
+                Some(self.local(NaiveDate::parse_from_str(&number.to_string(), "%Y%m%d").ok()?.into()))
+            }
+            1e8..3e11 => Some(Time { at: unix(number * 1000.0)?, is_local: false }),
+            3e11..3e14 => Some(Time { at: unix(number)?, is_local: false }),
             _ => None,
         }
     }
@@ -114,37 +140,64 @@ impl Calendar {
                 (one, other) => one.or(other),
             },
         };
-        Ok(found.and_then(|(date, rest)| self.on(date, rest)))
-    }
-
-    /// `rest` may hold a time of day, and after it a zone.
-    fn on(self, date: NaiveDate, rest: &str) -> Option<Time> {
-        let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "Tt,a".contains(c));
-        if rest.is_empty() {
-            return self.local(date.into());
-        }
-        let (clock, zone) = CLOCKS.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?;
-        let (time, zone) = (date.and_time(clock), zone.trim());
+        let Some((time, zone)) = found.and_then(|(date, rest)| with_clock(date, rest)) else { return Ok(None) };
         if zone.is_empty() {
-            return self.local(time);
+            return Ok(Some(self.local(time)));
         }
-        let offset = zone.trim_start_matches("GMT").trim_start_matches("UTC").trim_end_matches("UTC").trim();
-        let offset: FixedOffset = match offset {
-            "" | "Z" | "z" => FixedOffset::east_opt(0)?,
-            hours if hours.len() == 3 => format!("{hours}:00").parse().ok()?,
-            offset => offset.parse().ok()?,
+        let unknown = || {
+            format!(
+                "{} names no single time zone. Set the time zone to the one that is meant, or write an offset such as +02:00.",
+                quoted(zone)
+            )
         };
-        Some(Time { at: offset.from_local_datetime(&time).single()?.to_utc(), is_local: false })
+        Ok(Some(Time { at: self.in_zone(time, zone).ok_or_else(unknown)?, is_local: false }))
     }
 
-    fn local(self, time: NaiveDateTime) -> Option<Time> {
-        (time.year() < 9999).then(|| Time { at: instant_of(time, self.zone), is_local: true })
+    /// `zone` is an offset, a name such as `Europe/Berlin`, or an abbreviation, for which the chosen zone's meaning comes first.
+    fn in_zone(self, time: NaiveDateTime, zone: &str) -> Option<DateTime<Utc>> {
+        let offset = zone.trim_start_matches("GMT").trim_start_matches("UTC").trim_end_matches("UTC").trim();
+        let offset: FixedOffset = match offset.as_bytes() {
+            [] => Utc.fix(),
+            [b'+' | b'-', _] | [b'+' | b'-', _, _] => FixedOffset::east_opt(offset.parse::<i32>().ok()? * 3600)?,
+            [b'+' | b'-' | 0xE2, ..] => offset.parse().ok()?,
+            _ if zone.contains('/') => return Some(instant_of(time, zone.parse().ok()?)),
+            _ => {
+                let is_meant = |name: &str| name.eq_ignore_ascii_case(zone);
+                let own = self.zone.offset_from_local_datetime(&time);
+                match [own.earliest(), own.latest()]
+                    .into_iter()
+                    .flatten()
+                    .find(|own| own.abbreviation().is_some_and(is_meant))
+                {
+                    Some(own) => own.fix(),
+                    None => {
+                        FixedOffset::east_opt(ZONES.iter().find(|(_, names)| names.split(' ').any(is_meant))?.0 * 3600)?
+                    }
+                }
+            }
+        };
+        Some(offset.from_local_datetime(&time).single()?.to_utc())
+    }
+
+    fn local(self, time: NaiveDateTime) -> Time {
+        Time { at: instant_of(time, self.zone), is_local: true }
     }
 }
 
+/// `rest` may hold a time of day. What follows that is its zone.
+fn with_clock(date: NaiveDate, rest: &str) -> Option<(NaiveDateTime, &str)> {
+    let rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "Tt,a".contains(c));
+    if rest.is_empty() {
+        return Some((date.into(), ""));
+    }
+    let (clock, zone) = CLOCKS.iter().find_map(|format| NaiveTime::parse_and_remainder(rest, format).ok())?;
+    Some((date.and_time(clock), zone.trim()))
+}
+
 fn date<'a>(cell: &'a str, formats: &[&str]) -> Option<(NaiveDate, &'a str)> {
-    let is_whole =
-        |(date, rest): &(NaiveDate, &str)| date.year() >= 1000 && !rest.starts_with(|c: char| c.is_ascii_digit());
+    let is_whole = |(date, rest): &(NaiveDate, &str)| {
+        (1000..=9999).contains(&date.year()) && !rest.starts_with(|c: char| c.is_ascii_digit())
+    };
     formats.iter().find_map(|format| NaiveDate::parse_and_remainder(cell, format).ok().filter(is_whole))
 }
 
@@ -165,6 +218,11 @@ mod tests {
             "2024-01-31 13:00:00 +0000 UTC",
             "2024-01-31 08:00:00.000-05",
             "2024-01-31 13:00 UTC",
+            "2024-01-31 15:00 CEST",
+            "2024-01-31 08:00 EST",
+            "2024-01-31 15:00 GMT+2",
+            "2024-01-31 22:00 Asia/Tokyo",
+            "31-1-24 14:00",
             "2024-01-31 14:00:00",
             "2024/1/31 14:00",
             "31.01.24 14:00",
@@ -184,8 +242,19 @@ mod tests {
     #[test]
     fn an_ambiguous_date_needs_an_order() {
         assert!(read("03/04/2025", None).unwrap_err().contains("3 April or 4 March"));
+        assert!(read("3-4-25", None).unwrap_err().contains("3 April or 4 March"));
+        assert_eq!(read("3-4-25 12:00", Some(DateOrder::DayFirst)).unwrap(), "2025-04-03 10:00");
         assert_eq!(read("03/04/2025 12:00", Some(DateOrder::DayFirst)).unwrap(), "2025-04-03 10:00");
         assert_eq!(read("03/04/2025 12:00", Some(DateOrder::MonthFirst)).unwrap(), "2025-03-04 11:00");
+    }
+
+    #[test]
+    fn an_ambiguous_abbreviation_needs_a_zone() {
+        assert!(read("2024-01-31 07:00 CST", None).unwrap_err().contains("“CST” names no single time zone"));
+        for (zone, hour) in [(chrono_tz::America::Chicago, "13"), (chrono_tz::Asia::Shanghai, "23")] {
+            let time = Calendar { zone, order: None }.read("2024-01-31 07:00 CST").unwrap().unwrap();
+            assert_eq!(time.at.format("%H").to_string(), hour);
+        }
     }
 
     #[test]
@@ -197,7 +266,7 @@ mod tests {
     #[test]
     fn what_is_no_date_is_none_or_refused() {
         assert_eq!(["", "0", "0.0", "Never", "0000-00-00 00:00:00"].map(|cell| read(cell, None).unwrap()), ["none"; 5]);
-        for cell in ["soon", "2024", "2024-02-30", "1950-01-01", "2024-01-31 25:00", "2024-01-31 13:00 EST", "NaN"] {
+        for cell in ["soon", "2024", "2024-02-30", "1950-01-01", "2024-01-31 25:00", "2024-01-31 13:00 XYZ", "NaN"] {
             assert!(read(cell, None).is_err(), "{cell}");
         }
     }

@@ -12,6 +12,7 @@ mod features;
 mod guards;
 mod harness;
 mod importing;
+mod importing_details;
 mod importing_samples;
 mod listing;
 mod moderation;

@@ -5,13 +5,18 @@ use std::io::{self, Read};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::{MOST_COLUMNS, MOST_ROW_BYTES, NOT_UTF8, Row, Visit};
+use crate::transfer::values::is_address;
 
 const STRAY_QUOTE: &str = "A quotation mark is not closed. Inside a quoted value, write each one twice.";
+const SWALLOWS_ROWS: &str = "A quotation mark is not closed before what looks like further rows. Close it, or remove the line breaks from this value.";
 const TOO_LONG: &str = "This row is longer than 1 MB, or a quotation mark in it is not closed.";
 
 pub fn read(mut text: impl Read, separator: u8, visit: Visit<'_>) -> io::Result<()> {
-    let mut splitter =
-        Splitter { parser: ReaderBuilder::new().delimiter(separator).build(), field: vec![0; MOST_ROW_BYTES + 1] };
+    let mut splitter = Splitter {
+        parser: ReaderBuilder::new().delimiter(separator).build(),
+        separator,
+        field: vec![0; MOST_ROW_BYTES + 1],
+    };
     let (mut buffer, mut start, mut line) = (Vec::new(), 0, 1);
     let (mut has_more, mut is_skipping_line) = (true, false);
     loop {
@@ -45,6 +50,7 @@ pub fn read(mut text: impl Read, separator: u8, visit: Visit<'_>) -> io::Result<
 
 struct Splitter {
     parser: Reader,
+    separator: u8,
     field: Vec<u8>,
 }
 
@@ -54,7 +60,7 @@ impl Splitter {
     /// The first row of `text`, after its length without the line end. An error means that its end is unknown.
     fn split(&mut self, text: &[u8]) -> Result<(usize, Cells), &'static str> {
         self.parser.reset();
-        let (mut cells, mut at) = (Ok(Vec::new()), 0);
+        let (mut cells, mut at, mut column) = (Ok(Vec::new()), 0, 0);
         loop {
             // After a space, the parser would take an opening quote for text.
             at += text[at..].iter().take_while(|byte| **byte == b' ').count();
@@ -69,10 +75,7 @@ impl Splitter {
                 _ => (read, true),
             };
             let (raw, value) = (text[at..at + length].trim_ascii_end(), &self.field[..written]);
-            let quotes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'"').count();
-            if raw.starts_with(b"\"") && !(raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(value)) {
-                return Err(STRAY_QUOTE);
-            }
+            let value = if raw.starts_with(b"\"") { self.quoted(raw, value, column)? } else { value };
             match (&mut cells, str::from_utf8(value)) {
                 (Ok(cells), Ok(value)) if cells.len() < MOST_COLUMNS => cells.push(value.trim().to_owned()),
                 (Ok(_), Err(_)) => cells = Err(NOT_UTF8),
@@ -81,8 +84,33 @@ impl Splitter {
             if is_last {
                 return Ok((at + length, cells));
             }
-            at += read;
+            (at, column) = (at + read, column + 1);
         }
+    }
+
+    /// What a field means that begins with a quotation mark. `value` is how the parser read it.
+    fn quoted<'a>(&self, raw: &'a [u8], value: &'a [u8], column: usize) -> Result<&'a [u8], &'static str> {
+        let quotes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'"').count();
+        let has_lines = raw.iter().any(is_line_end);
+        if raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(value) {
+            return if has_lines && self.holds_rows(value, column) { Err(SWALLOWS_ROWS) } else { Ok(value) };
+        }
+        // Such as `"Quoted" title`, from a program that quotes nothing.
+        let is_text = quotes(raw) % 2 == 0
+            && !has_lines
+            && !raw.contains(&self.separator)
+            && !raw.windows(2).any(|pair| pair == b"\\\"");
+        if is_text { Ok(raw) } else { Err(STRAY_QUOTE) }
+    }
+
+    /// Whether a value of several lines is rather a stray quotation mark, which one in a later row happens to close.
+    fn holds_rows(&self, value: &[u8], column: usize) -> bool {
+        let is_address = |cell: &[u8]| str::from_utf8(cell).is_ok_and(|cell| is_address(cell.trim()));
+        let cells = |line| <[u8]>::split(line, |byte| *byte == self.separator);
+        let mut lines = value.split(is_line_end).filter(|line| !line.is_empty());
+        column >= MOST_COLUMNS
+            || lines.clone().any(|line| cells(line).count() > column.max(1) && cells(line).any(is_address))
+            || (column == 0 && lines.clone().count() > 1 && lines.all(is_address))
     }
 }
 
@@ -129,6 +157,31 @@ mod tests {
             let found = rows([broken, b"\nc,d\n\"e\",f\n"].concat());
             assert_eq!(found, [(1, reason.into()), (2, "c|d".into()), (3, "e|f".into())]);
         }
+    }
+
+    #[test]
+    fn a_stray_quote_that_a_later_row_closes_swallows_nothing() {
+        for (first, second) in [
+            ("a,a.example,\"Big", "b,b.example,27\""),
+            ("\"a.example", "b.example\""),
+            ("a.example,\"", "b.example,\"x"),
+        ] {
+            let found = rows(format!("{first}\nc.example\n{second}"));
+            assert!(found[0].1.starts_with("A quotation mark is not closed") && found.len() == 3, "{found:?}");
+        }
+        let note = "See, for one:\nhttps://b.example/\nThanks, all.";
+        assert_eq!(rows(format!("a.example,\"{note}\"")), [(1, format!("a.example|{note}"))]);
+    }
+
+    #[test]
+    fn quotes_within_a_value_are_text() {
+        assert_eq!(rows("\"Quoted\" title,\"A\" or \"B\""), [(1, "\"Quoted\" title|\"A\" or \"B\"".into())]);
+        assert_eq!(rows("\"a, b\" title"), [(1, STRAY_QUOTE.into())]);
+    }
+
+    #[test]
+    fn a_row_is_not_followed_through_endless_quoted_lines() {
+        assert_eq!(rows("a\",\"b\n".repeat(300))[0].1, SWALLOWS_ROWS);
     }
 
     proptest! {

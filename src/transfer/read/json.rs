@@ -14,6 +14,8 @@ use crate::{error::Result, transfer::unreadable};
 
 /// The keys below which the list is looked for.
 const WRAPPERS: &[&str] = &["data", "links", "shortUrls", "items", "results"];
+/// The objects in an item whose keys are columns too, such as `meta.validUntil`.
+const GROUPS: &[&str] = &["meta", "visitsSummary"];
 
 pub fn read(text: impl Read, visit: Visit<'_>) -> Result<Outline> {
     let since_item = Cell::new(0);
@@ -47,11 +49,16 @@ struct List<'a, 'v> {
 
 impl List<'_, '_> {
     fn cells(&mut self, item: Value) -> Result<Vec<String>, &'static str> {
-        let pairs = match item {
+        let mut pairs = match item {
             Value::Object(pairs) => pairs,
             Value::String(_) => [("url".to_owned(), item)].into_iter().collect(),
             _ => return Err("This is not an object that describes a link."),
         };
+        for group in GROUPS {
+            if let Some(Value::Object(members)) = pairs.remove(*group) {
+                pairs.extend(members.into_iter().map(|(key, value)| (format!("{group}.{key}"), value)));
+            }
+        }
         let keys = &mut self.outline.keys;
         let mut cells = vec![String::new(); keys.len()];
         for (key, value) in pairs {
@@ -114,6 +121,8 @@ impl<'de> Visitor<'de> for &mut List<'_, '_> {
                 pairs.next_value_seed(&mut *self)?;
             } else if key == "total" {
                 self.outline.total = text(pairs.next_value()?).parse().ok();
+            } else if key == "pagination" {
+                self.outline.total = pairs.next_value::<Value>()?["totalItems"].as_u64();
             } else {
                 pairs.next_value::<IgnoredAny>()?;
             }

@@ -17,7 +17,7 @@ use axum::{
     routing::{any, get},
 };
 use utoipa::{
-    OpenApi,
+    IntoParams, OpenApi,
     openapi::{
         self, ContentBuilder, Ref, ResponseBuilder,
         security::{Http, HttpAuthScheme, SecurityScheme},
@@ -29,6 +29,7 @@ use utoipa_axum::{
 };
 use utoipa_swagger_ui::SwaggerUi;
 
+use self::extract::OnDomain;
 use crate::{
     error::{Error, Kind},
     http::{self, App, Problem},
@@ -72,6 +73,7 @@ pub fn router(app: &App) -> Router<App> {
         .routes(routes!(health::alive))
         .routes(routes!(health::ready))
         .split_for_parts();
+    document_link_named_bulk(&mut document);
     complete(&mut document);
     // The viewer would otherwise send the document's address to a validator on another host.
     let viewer = SwaggerUi::new("/api/docs")
@@ -86,6 +88,17 @@ async fn unknown() -> Error {
 
 async fn wrong_method() -> Error {
     Error::new(Kind::WrongMethod, "method_not_allowed", "This path does not take this method.")
+}
+
+/// In OpenAPI too, a fixed path hides the one with a parameter.
+fn document_link_named_bulk(document: &mut openapi::OpenApi) {
+    let mut item = document.paths.paths["/api/links/{code}"].clone();
+    for operation in [&mut item.get, &mut item.patch, &mut item.delete].into_iter().flatten() {
+        operation.parameters = Some(OnDomain::into_params(|| None).into_iter().map(Into::into).collect());
+        operation.operation_id.iter_mut().for_each(|id| id.push_str("_named_bulk"));
+        operation.summary.iter_mut().for_each(|summary| summary.push_str(" whose code is “bulk”"));
+    }
+    document.paths.paths.entry("/api/links/bulk".into()).or_default().merge_operations(item);
 }
 
 /// Adds what holds for every operation.

@@ -4,13 +4,13 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::request::Parts,
 };
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 use utoipa::IntoParams;
 
 use crate::{
     accounts::Actor,
     db::DomainId,
-    error::{Error, Result},
+    error::{Error, Kind, Result},
     http::App,
     links::{self, Idempotency, Link},
 };
@@ -84,11 +84,26 @@ impl FromRequestParts<App> for RepeatKey {
 }
 
 impl RepeatKey {
-    /// Spacing and the order of fields do not make a body a different one.
-    pub fn for_body(&self, body: &[u8]) -> Result<Option<Idempotency>> {
+    /// Spacing and the order of fields do not make a link a different one.
+    pub fn for_links(&self, links: &[&[u8]]) -> Result<Option<Idempotency>> {
         let Some((key, address)) = &self.0 else { return Ok(None) };
-        let mut body: serde_json::Value = crate::http::parse_json(body)?;
-        body.sort_all_objects();
-        Idempotency::new(key.as_bytes(), &[address.as_bytes(), body.to_string().as_bytes()]).map(Some)
+        // One at a time, since JSON as a tree takes up to eighty times the memory.
+        let canonical = |link: &&[u8]| match parse_link::<serde_json::Value>(link) {
+            Ok(mut link) => {
+                link.sort_all_objects();
+                link.to_string().into_bytes()
+            }
+            Err(_) => link.to_vec(),
+        };
+        let links: Vec<u8> = links.iter().map(canonical).collect::<Vec<_>>().join(&0);
+        Idempotency::new(key.as_bytes(), &[address.as_bytes(), &links]).map(Some)
     }
+}
+
+/// In bulk, a link has the same limit as by itself.
+pub fn parse_link<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
+    if json.len() > super::MOST_BODY_BYTES {
+        return Err(Error::new(Kind::TooLarge, "body_too_large", "One link can have at most 1 MB."));
+    }
+    crate::http::parse_json(json)
 }

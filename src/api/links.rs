@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::{
-    extract::{AnyLink, AtCode, Caller, OnDomain, OwnLink, RepeatKey},
+    extract::{AnyLink, AtCode, Caller, OnDomain, OwnLink, RepeatKey, parse_link},
     views::LinkView,
 };
 use crate::{
@@ -28,16 +28,17 @@ pub async fn create(
     key: RepeatKey,
     Body(body): Body,
 ) -> Result<(StatusCode, Json<LinkView>)> {
-    let created = links::create(&app.catalog, &actor, domain, parse_json(&body)?, key.for_body(&body)?).await?;
+    let created = links::create(&app.catalog, &actor, domain, parse_json(&body)?, key.for_links(&[&body])?).await?;
     let status = if created.is_new { StatusCode::CREATED } else { StatusCode::OK };
     Ok((status, Json(LinkView::new(&app.catalog, created.link))))
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct BulkRequest {
+pub struct BulkRequest<'a> {
     #[schema(value_type = Vec<Fields>, max_items = 1000)]
-    links: Vec<Box<RawValue>>,
+    #[serde(borrow)]
+    links: Vec<&'a RawValue>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -65,10 +66,10 @@ pub async fn create_many(
     key: RepeatKey,
     Body(body): Body,
 ) -> Result<Json<BulkAnswer>> {
-    let request: BulkRequest = parse_json(&body)?;
-    let items =
-        request.links.iter().take(links::MOST_AT_ONCE + 1).map(|item| parse_json(item.get().as_bytes())).collect();
-    let results = links::create_many(&app.catalog, &actor, domain, items, key.for_body(&body)?).await?;
+    let sent = parse_json::<BulkRequest<'_>>(&body)?.links;
+    let sent: Vec<&[u8]> = sent.into_iter().take(links::MOST_AT_ONCE + 1).map(|link| link.get().as_bytes()).collect();
+    let items = sent.iter().map(|link| parse_link(link)).collect();
+    let results = links::create_many(&app.catalog, &actor, domain, items, key.for_links(&sent)?).await?;
     let results = results.into_iter().map(|result| match result {
         Ok(created) => BulkResult::Link(Box::new(LinkView::new(&app.catalog, created.link))),
         Err(error) => BulkResult::Refused { error: error.into() },

@@ -1,9 +1,6 @@
 //! `waypost import`.
 
-use std::{
-    io::{Cursor, Write},
-    process::Stdio,
-};
+use std::process::Stdio;
 
 use crate::harness::*;
 
@@ -139,7 +136,7 @@ async fn a_file_as_people_save_it_gives_the_same_link() {
         "sep=;\nOur links;;\n\nSlug;Ziel;Name;Date;Hits;\n;;\nx;https://example.com/?ll=1,2;Café;31.01.2023;1.204;\nTotal;;;;1.204;\n".into(),
         "code, url, title, created, clicks\rx, \"https://example.com/?ll=1,2\", Café, 1/31/2023, 1204.0".into(),
         r#"[{"address": "x", "target": "https://example.com/?ll=1,2", "notes": "Café", "created": 1675123200, "hits": "1204"}]"#.into(),
-        workbook(&[["Code", "URL", "Title", "Created", "Clicks"], ["x", "https://example.com/?ll=1,2", "Café", "44957", "1204"]]),
+        workbook(&[["Code", "URL", "Title", "Created", "Clicks"], ["x", "https://example.com/?ll=1,2", "Café", "44957", "1204"]], &[]),
     ];
     let instance = empty().await;
     for file in files {
@@ -149,42 +146,6 @@ async fn a_file_as_people_save_it_gives_the_same_link() {
         assert_eq!(instance.export(EMAIL, "csv").lines().nth(1), Some(expected), "{}", String::from_utf8_lossy(&file));
         instance.execute("TRUNCATE links, addresses, link_totals CASCADE").await;
     }
-}
-
-/// A sheet of notes, then one with the rows. The fourth column is formatted as dates.
-fn workbook(rows: &[[&str; 5]]) -> Vec<u8> {
-    let cell = |(column, text): (usize, &&str)| match text.parse::<u32>() {
-        Ok(number) => format!(r#"<c s="{}"><v>{number}</v></c>"#, u8::from(column == 3)),
-        Err(_) => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
-    };
-    let sheet = |rows: &[[&str; 5]]| {
-        let rows =
-            rows.iter().map(|row| format!("<row>{}</row>", row.iter().enumerate().map(cell).collect::<String>()));
-        format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.collect::<String>())
-    };
-    let kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-    let relation = |id, name, target| format!(r#"<Relationship Id="{id}" Type="{kind}/{name}" Target="{target}"/>"#);
-    let sheets = r#"<sheet name="Notes" r:id="a"/><sheet name="Links" r:id="b"/>"#;
-    let of_sheets = relation("a", "worksheet", "worksheets/a.xml") + &relation("b", "worksheet", "worksheets/b.xml");
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, xml) in [
-        (
-            "_rels/.rels",
-            format!("<Relationships>{}</Relationships>", relation("w", "officeDocument", "xl/workbook.xml")),
-        ),
-        ("xl/workbook.xml", format!(r#"<workbook xmlns:r="{kind}"><sheets>{sheets}</sheets></workbook>"#)),
-        ("xl/_rels/workbook.xml.rels", format!("<Relationships>{of_sheets}</Relationships>")),
-        (
-            "xl/styles.xml",
-            r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>"#.into(),
-        ),
-        ("xl/worksheets/a.xml", sheet(&[["Kept by the shop", "", "", "", ""]])),
-        ("xl/worksheets/b.xml", sheet(rows)),
-    ] {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(xml.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
 }
 
 #[tokio::test]

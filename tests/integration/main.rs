@@ -14,6 +14,7 @@ mod harness;
 mod importing;
 mod importing_details;
 mod importing_samples;
+mod limits;
 mod listing;
 mod moderation;
 mod nodes;

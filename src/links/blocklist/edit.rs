@@ -108,7 +108,7 @@ pub async fn load(db: &Db, editor: Editor<'_>, name: &str, content: Vec<u8>) -> 
     if content.len() > file::MOST_FILE_BYTES {
         return Err(Error::invalid("file", format!("A list can have at most {} MB.", file::MOST_FILE_BYTES >> 20)));
     }
-    let parse = move || file::parse(&String::from_utf8_lossy(&content));
+    let parse = move || file::parse(&content, MOST_ENTRIES as usize);
     let parsed = tokio::task::spawn_blocking(parse).await.map_err(Error::internal)?;
     // A failed download must not empty the list.
     if parsed.hosts.len() <= parsed.skipped.len() {
@@ -118,7 +118,7 @@ pub async fn load(db: &Db, editor: Editor<'_>, name: &str, content: Vec<u8>) -> 
     if parsed.hosts.len() as i64 > MOST_ENTRIES {
         return Err(too_many("file"));
     }
-    Ok(Loaded { skipped: parsed.skipped, ..replace(db, editor, name, &parsed.hosts).await? })
+    Ok(Loaded { skipped: parsed.skipped, ..replace(db, editor, name, &Vec::from_iter(parsed.hosts)).await? })
 }
 
 pub async fn unload(db: &Db, editor: Editor<'_>, name: &str) -> Result<()> {
@@ -164,7 +164,7 @@ pub async fn is_sweeping(db: &Db) -> Result<bool> {
 }
 
 fn host(field: &str, typed: &str) -> Result<String> {
-    let host = file::host(text::line(field, typed, 8192)?);
+    let host = file::host(text::line(field, typed, file::MOST_LINE_BYTES)?);
     host.ok_or_else(|| Error::invalid(field, "Enter a host, such as phishing.example."))
 }
 

@@ -3,20 +3,21 @@
 use std::{
     fmt::Display,
     fs::File,
-    io::{self, BufReader, Read},
+    io::{self, BufRead, BufReader, Read},
 };
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
 
-use super::{MOST_COLUMNS, Row, Visit, within};
+use super::{MOST_COLUMNS, MOST_ROW_BYTES, Row, Visit, within};
 use crate::{
     error::{Error, Result},
     transfer::unreadable,
 };
 
 const MOST_BYTES: u64 = 50_000_000;
-/// A workbook's texts are held in memory, so a small file must not unpack into a huge one.
 const MOST_UNPACKED_BYTES: u64 = 300_000_000;
+/// A workbook's shared texts are held in memory.
+const MOST_TEXT_BYTES: u64 = 100_000_000;
 const MOST_SHEETS: usize = 20;
 
 pub fn unsupported() -> Error {
@@ -33,7 +34,14 @@ pub fn sheets(file: &File) -> Result<Vec<String>> {
     let (mut archive, mut unpacked) = (zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?, 0);
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(damaged)?;
-        unpacked += io::copy(&mut part.take(MOST_UNPACKED_BYTES + 1), &mut io::sink()).map_err(damaged)?;
+        let name = part.name().map_err(damaged)?.to_ascii_lowercase();
+        let part = &mut part.take(MOST_UNPACKED_BYTES + 1);
+        let bytes =
+            if name.ends_with(".xml") { xml_bytes(part)? } else { io::copy(part, &mut io::sink()).map_err(damaged)? };
+        if name.ends_with("sharedstrings.xml") {
+            within(bytes, MOST_TEXT_BYTES, "The text of a workbook")?;
+        }
+        unpacked += bytes;
         within(unpacked, MOST_UNPACKED_BYTES, "Unpacked, a workbook")?;
     }
     let workbook = Xlsx::new(archive.into_inner()).map_err(|_| unsupported())?;
@@ -45,24 +53,40 @@ pub fn sheets(file: &File) -> Result<Vec<String>> {
     if names.is_empty() { Err(unsupported()) } else { Ok(names) }
 }
 
+/// The XML parser holds what lies between two tags whole.
+fn xml_bytes(part: impl Read) -> Result<u64> {
+    let (mut part, mut bytes) = (BufReader::new(part), 0);
+    loop {
+        match part.by_ref().take(MOST_ROW_BYTES as u64).skip_until(b'<').map_err(damaged)? {
+            0 => return Ok(bytes),
+            MOST_ROW_BYTES => return Err(unreadable("A cell of this workbook is longer than 1 MB.")),
+            read => bytes += read as u64,
+        }
+    }
+}
+
 pub fn read(file: &File, sheet: &str, visit: Visit<'_>) -> Result<()> {
     let mut workbook = Xlsx::new(BufReader::new(file)).map_err(damaged)?;
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
-    let (mut line, mut cells) = (0, Vec::new());
+    let (mut line, mut cells, mut bytes) = (0, Ok(Vec::new()), 0);
     while let Some(cell) = reader.next_cell().map_err(damaged)? {
         let (row, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
         if row > line {
-            if visit(Row { line, cells: Ok(std::mem::take(&mut cells)) }).is_break() {
+            if visit(Row { line, cells: std::mem::replace(&mut cells, Ok(Vec::new())) }).is_break() {
                 return Ok(());
             }
-            line = row;
+            (line, bytes) = (row, 0);
         }
-        if column < MOST_COLUMNS {
+        if let (Ok(cells), ..MOST_COLUMNS) = (&mut cells, column) {
             cells.resize(cells.len().max(column + 1), String::new());
             cells[column] = text(cell.get_value());
+            bytes += cells[column].len();
+        }
+        if bytes > MOST_ROW_BYTES {
+            cells = Err("This row is longer than 1 MB.");
         }
     }
-    _ = visit(Row { line, cells: Ok(cells) });
+    _ = visit(Row { line, cells });
     Ok(())
 }
 

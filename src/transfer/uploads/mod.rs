@@ -21,6 +21,8 @@ pub const MOST_BYTES: u64 = 200_000_000;
 const PART_BYTES: usize = 1 << 20;
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const REFUSALS_AT_ONCE: i64 = 5000;
+/// Each is stored with its reason, which can be a hundred times as long as its row.
+const MOST_REFUSALS: u64 = 100_000;
 
 pub struct Upload {
     pub id: i64,
@@ -132,7 +134,12 @@ struct Recorder<'a> {
 
 impl Observer for Recorder<'_> {
     async fn advance(&mut self, report: &Report, refusals: &[Refusal]) -> Result<()> {
-        store::advance(self.db.pool(), self.id, report, refusals).await
+        store::advance(self.db.pool(), self.id, report, refusals).await?;
+        if report.refused > MOST_REFUSALS {
+            let advice = "Correct the file, or use “waypost import”, which has no such limit.";
+            return Err(super::unreadable(format!("More than {MOST_REFUSALS} rows were refused. {advice}")));
+        }
+        Ok(())
     }
 }
 

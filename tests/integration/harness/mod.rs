@@ -25,6 +25,7 @@ pub use self::{
     browser::{Browser, token_in},
     instance::{Instance, stderr, stdout},
     smtp::Smtp,
+    transfer::workbook,
 };
 
 pub const EMAIL: &str = "owner@example.com";

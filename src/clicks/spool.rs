@@ -104,7 +104,13 @@ pub fn frames(mut file: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::{
+        clicks::{Click, click::records},
+        testing::seeded,
+    };
 
     #[test]
     fn a_file_cut_anywhere_gives_up_its_whole_frames() {
@@ -130,5 +136,30 @@ mod tests {
         spool.seal();
         spool.remove(spool.next_sealed().unwrap().0).unwrap();
         spool.append(b"second").unwrap();
+    }
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn a_damaged_file_gives_up_only_clicks_that_were_written(
+            clicks in prop::collection::vec((any::<i64>(), ".{0,9}"), 1..5),
+            place: prop::sample::Index,
+            damage: Vec<u8>,
+        ) {
+            let folder = tempfile::tempdir().unwrap();
+            let mut spool = Spool::open(folder.path().into(), 1 << 20).unwrap();
+            let clicks = Vec::from_iter(clicks.iter().map(|(at, text)| {
+                Click { workspace: 1.into(), link: 1.into(), at: *at, visitor: 0, is_bot: false, values: [text; _] }
+            }));
+            clicks.iter().for_each(|click| spool.append(&postcard::to_stdvec(click).unwrap()).unwrap());
+            let mut file = fs::read(spool.path(spool.current)).unwrap();
+            let place = place.index(file.len());
+            file.splice(place..place, damage.iter().copied());
+
+            let found: Vec<Click<'_>> = frames(&file).flat_map(records).map(|(click, _)| click).collect();
+            prop_assert!(clicks.starts_with(&found) && (!damage.is_empty() || found == clicks));
+            prop_assert!(records::<Click<'_>>(&damage).map(|(_, bytes)| bytes.len()).sum::<usize>() <= damage.len());
+        }
     }
 }

@@ -54,7 +54,10 @@ impl FromRequestParts<App> for Client {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::{jumble, seeded};
 
     #[test]
     fn forwarded_addresses_count_only_as_far_as_proxies_are_trusted() {
@@ -67,6 +70,23 @@ mod tests {
             let headers = HeaderMap::from_iter([(FORWARDED_FOR.clone(), forwarded.parse().unwrap())]);
             let found = Client::behind(Peer(peer.parse().unwrap()), &headers, &["10.0.0.0/8".parse().unwrap()]);
             assert_eq!(found.0.to_string(), client);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn nothing_that_a_client_writes_changes_its_address(forged in jumble("10.0.0.2¦192.0.2.1¦::1¦,¦, ¦:80¦[¦]¦é")) {
+            let client = |peer: [u8; 4], header: &str| {
+                let header = axum::http::HeaderValue::from_bytes(header.replace(char::is_control, "").as_bytes());
+                let headers = HeaderMap::from_iter([(FORWARDED_FOR.clone(), header.unwrap())]);
+                Client::behind(Peer(peer.into()), &headers, &["10.0.0.0/8".parse().unwrap()]).0
+            };
+            let (proxy, visitor) = ([10, 0, 0, 1], [198, 51, 100, 1]);
+            prop_assert_eq!(client(visitor, &forged), IpAddr::from(visitor));
+            prop_assert_eq!(client(proxy, &format!("{forged}, 198.51.100.1")), IpAddr::from(visitor));
+            prop_assert_eq!(client(proxy, &forged), client(proxy, &forged).to_canonical());
         }
     }
 }

@@ -162,7 +162,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::testing::{jumble, seeded};
 
     fn alias(typed: &str) -> Result<Address> {
         Address::alias(DomainId::DEFAULT, typed)
@@ -230,6 +230,14 @@ mod tests {
             let address = Address { domain: DomainId::DEFAULT, code: code.clone(), generated: true };
             prop_assert!(reaches(&(code.clone() + ")."), &address));
             prop_assert!(!reaches(&code.to_uppercase(), &address));
+        }
+
+        #[test]
+        fn any_spelling_has_one_key_and_survives_a_url(spelling in jumble("a¦A¦ß¦İ¦ς¦ᾳ¦\u{301}¦\u{345}¦\u{FE0F}¦\u{37E}¦.¦/¦%¦)")) {
+            prop_assert_eq!(key(&spelling), key(&spelling.nfd().collect::<String>()));
+            prop_assert_eq!(key(&spelling), key(&spelling.to_ascii_uppercase()));
+            prop_assert_eq!(percent_decode_str(&in_path(&spelling)).decode_utf8().unwrap().into_owned(), spelling.as_str());
+            prop_assert!(alias(&spelling).ok().is_none_or(|address| !address.key().1.is_empty()));
         }
     }
 }

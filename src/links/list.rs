@@ -144,3 +144,24 @@ pub async fn find_many(catalog: &Catalog, actor: &Actor, ids: &[LinkId]) -> Resu
 pub async fn codes_of(catalog: &Catalog, ids: &[LinkId]) -> Result<foldhash::HashMap<LinkId, String>> {
     store::read::codes(catalog.db.pool(), ids).await
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn an_accepted_cursor_names_a_time_and_belongs_to_one_sort(cursor in "[0-2]\\.[-+]?[0-9]{0,20}\\.-?[0-9]{0,20}|.{0,9}") {
+            if let Some(position) = Position::parse(&cursor, Sort::Created) {
+                let again = Position::parse(&position.cursor(Sort::Created), Sort::Created).unwrap();
+                prop_assert_eq!((again.value, again.id), (position.value, position.id));
+                prop_assert!(position.time() >= Some(DateTime::UNIX_EPOCH) && Position::parse(&cursor, Sort::Clicks).is_none());
+            }
+        }
+    }
+}

@@ -305,7 +305,10 @@ fn code(written: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::{jumble, seeded};
 
     #[test]
     fn a_short_link_may_lack_its_scheme_or_its_host() {
@@ -327,5 +330,16 @@ mod tests {
             ["%E8%8F%9C", "/menu/", "c++", "100%", "%2541", "%FF"].map(code),
             ["菜", "menu", "c++", "100%", "%41", "%FF"]
         );
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn any_short_link_gives_a_host_without_a_path_and_a_trimmed_code(link in jumble("http¦s¦://¦/¦a.example¦:¦?¦#¦%¦%2F¦%E9¦é¦ ")) {
+            let (host, path) = split_link(&link);
+            prop_assert!(host.is_none_or(|host| !host.contains(['/', '?', '#'])));
+            prop_assert!(!code(path).starts_with('/') && (link.contains(DAMAGE) || !code(path).contains(DAMAGE)));
+        }
     }
 }

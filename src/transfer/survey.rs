@@ -190,3 +190,33 @@ fn is_url(cell: &str) -> bool {
 fn may_be_destination(cell: &str) -> bool {
     cell.contains("://") || super::values::is_address(cell)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{jumble, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(200))]
+
+        #[test]
+        fn any_file_is_surveyed_or_refused_as_unreadable(text in prop_oneof![
+            jumble("url¦code¦\"¦,¦;¦\t¦\n¦\r¦https://a.example/¦1/2/24¦\u{FEFF}¦PK\u{3}\u{4}").prop_map(String::into_bytes),
+            jumble(r#"{"url":"a"},¦{"meta":{"a":1}},¦{"meta":1},¦"a",¦[],¦null,¦{¦]"#).prop_map(|items| format!("[{items}0]").into_bytes()),
+            any::<Vec<u8>>().prop_map(|bytes| [vec![0xFF, 0xFE], bytes].concat()),
+        ]) {
+            let mut file = tempfile::tempfile().unwrap();
+            std::io::Write::write_all(&mut file, &text).unwrap();
+            match Survey::of(&Source::new(file).unwrap()) {
+                Err(error) => prop_assert_eq!(error.code, "unreadable_file"),
+                Ok(survey) => {
+                    prop_assert!(survey.first_rows.len() as u64 <= survey.rows);
+                    prop_assert!(survey.first_rows.iter().all(|row| row.line > survey.header_line));
+                    prop_assert!(Field::ALL.iter().all(|field| survey.mapping().column(*field) < Some(survey.names.len())));
+                }
+            }
+        }
+    }
+}

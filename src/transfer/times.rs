@@ -203,7 +203,10 @@ fn date<'a>(cell: &'a str, formats: &[&str]) -> Option<(NaiveDate, &'a str)> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::{jumble, seeded};
 
     fn read(cell: &str, order: Option<DateOrder>) -> Result<String, String> {
         let time = Calendar { zone: chrono_tz::Europe::Berlin, order }.read(cell)?;
@@ -268,6 +271,34 @@ mod tests {
         assert_eq!(["", "0", "0.0", "Never", "0000-00-00 00:00:00"].map(|cell| read(cell, None).unwrap()), ["none"; 5]);
         for cell in ["soon", "2024", "2024-02-30", "1950-01-01", "2024-01-31 25:00", "2024-01-31 13:00 XYZ", "NaN"] {
             assert!(read(cell, None).is_err(), "{cell}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn any_text_is_a_time_from_1970_on_or_is_refused(
+            start in "|2024-10-27 02:30|9999-12-31 23:59:60|1970-01-01 0:0|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}|[0-9]{5,15}",
+            rest in jumble(" ¦-¦+¦−¦/¦:¦.¦0¦1¦23¦99¦e¦T¦Z¦pm¦Jan¦UTC¦CEST¦Asia/Tokyo"),
+            kept in 0..8_usize,
+            zone in prop::sample::select(&chrono_tz::TZ_VARIANTS[..]),
+        ) {
+            let cell: String = start.chars().chain(rest.chars().take(kept * kept)).collect();
+            Evidence::default().consider(&cell);
+            let time = Calendar { zone, order: None }.read(&cell);
+            prop_assert!(time.ok().flatten().is_none_or(|time| time.at.year() >= 1970));
+        }
+
+        #[test]
+        fn a_written_time_is_read_back(
+            minutes in 2_000_000..50_000_000_i64,
+            format in "(%F|%d\\.%m\\.%Y|%-d/%-m/%y|%-d-%-m-%y|%d %b %Y|%B %-d, %Y) (%R|%T|%-I:%M %p) (%z|%:z|%Z)",
+        ) {
+            let at = DateTime::from_timestamp(minutes * 60, 0).unwrap();
+            let cell = at.with_timezone(&chrono_tz::Europe::Berlin).format(&format).to_string();
+            let time = Calendar { zone: Tz::UTC, order: Some(DateOrder::DayFirst) }.read(&cell);
+            prop_assert_eq!(time.map(|time| time.map(|time| time.at)), Ok(Some(at)));
         }
     }
 }

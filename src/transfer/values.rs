@@ -53,7 +53,10 @@ pub fn flag(cell: &str) -> Option<bool> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::{jumble, seeded};
 
     #[test]
     fn a_count_is_read_in_any_spelling() {
@@ -69,6 +72,21 @@ mod tests {
     fn what_is_no_count_is_refused() {
         for cell in ["12.5", "1,20", "0.204", "-3", "NaN", "inf", "1e30", "about 12", "#REF!"] {
             assert!(count(cell).is_err(), "{cell}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn any_text_is_a_count_in_range_or_is_refused(cell in prop_oneof![jumble("0¦1¦000¦,¦.¦ ¦’¦e¦-¦１"), "[0-9,.e’-]{1,9}"]) {
+            prop_assert!(count(&cell).ok().flatten().is_none_or(|count| (0..=MOST_COUNT as i64).contains(&count)));
+        }
+
+        #[test]
+        fn a_grouped_count_is_read_back(number in 0..10_000_000_000_u64, separator in "[,. '’\u{A0}]") {
+            let cell = indicatif::HumanCount(number).to_string().replace(',', &separator);
+            prop_assert_eq!(count(&cell), Ok(Some(number as i64)));
         }
     }
 }

@@ -179,3 +179,25 @@ impl Agent {
         Self { visitor: bots::classify(text), device, system, browser }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{jumble, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn any_user_agent_gets_a_listed_family_whatever_its_case(
+            text in jumble("Mozilla/5.0 ¦AppleWebKit/¦Chrome/¦iPhone¦Android¦Mobile¦bot¦[FB¦WhatsApp¦@¦a.b¦é¦;"),
+            repeats in 1..12_usize,
+        ) {
+            let agent = Agent::of(&text.repeat(repeats));
+            prop_assert!(Agent::browsers().contains(&agent.browser()));
+            prop_assert_eq!(agent, Agent::of(&text.repeat(repeats).to_ascii_uppercase()));
+        }
+    }
+}

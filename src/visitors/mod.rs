@@ -68,7 +68,10 @@ pub fn referrer_host(header: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::testing::{jumble, seeded};
 
     #[test]
     fn only_the_host_of_a_referrer_is_kept() {
@@ -93,5 +96,24 @@ mod tests {
     fn an_ipv6_client_is_its_network() {
         let of = |address: &str| network(address.parse().unwrap()).to_string();
         assert_eq!([of("2001:db8::1:2:3:4"), of("::ffff:192.0.2.1")], ["2001:db8::", "192.0.2.1"]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn any_header_gives_a_plain_language_or_none(header in jumble("de¦pt¦-¦_¦BR¦,¦;q=0.5¦ ¦*¦é")) {
+            let primary = primary_language(language(&header));
+            prop_assert!(matches!(primary.len(), 0 | 2 | 3) && primary.chars().all(|c| c.is_ascii_alphabetic()));
+        }
+
+        #[test]
+        fn any_referrer_gives_a_plain_host_or_none(start in "(https://)?", rest in jumble("www.¦a.example¦/¦:¦@¦?¦#¦[¦<¦é")) {
+            let header = start + &rest;
+            let host = referrer_host(&header);
+            prop_assert!(host.len() <= 253 && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c)));
+            let with_secret = format!("https://b.example/{rest}");
+            prop_assert_eq!(referrer_host(&with_secret), "b.example");
+        }
     }
 }

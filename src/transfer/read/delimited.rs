@@ -130,7 +130,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::testing::{jumble, seeded};
 
     fn rows(text: impl AsRef<[u8]>) -> Vec<(u64, String)> {
         let mut rows = Vec::new();
@@ -193,6 +193,17 @@ mod tests {
             table.iter().for_each(|row| writer.write_record(row).unwrap());
             let found: Vec<String> = rows(writer.into_inner().unwrap()).into_iter().map(|(_, row)| row).collect();
             prop_assert_eq!(found, table.iter().map(|[a, b]| format!("{}|{}", a.trim(), b.trim())).collect::<Vec<_>>());
+        }
+
+        #[test]
+        fn no_line_is_passed_over(text in jumble("\"¦\"¦,¦\n¦\r\n¦\r¦ ¦a.example¦x¦\\¦\u{FEFF}")) {
+            let found = rows(&text);
+            prop_assert!(found.is_sorted_by(|row, next| row.0 < next.0));
+            let marks = found.iter().map(|(_, row)| row.matches("a.example").count()).sum::<usize>();
+            let is_refused = |line: u64| found.contains(&(line, STRAY_QUOTE.into())) || found.contains(&(line, SWALLOWS_ROWS.into()));
+            let text = text.replace("\r\n", "\n");
+            let lines = text.split(['\n', '\r']).zip(1..).filter(|(_, line)| !is_refused(*line));
+            prop_assert_eq!(marks, lines.map(|(line, _)| line.matches("a.example").count()).sum::<usize>());
         }
     }
 }

@@ -152,8 +152,13 @@ test("a form sent twice creates one link", async ({ page, api }) => {
 });
 
 test("a form from another workspace's tab changes nothing", async ({ page, api }) => {
-  const shown = Number(await page.locator("[data-shorten] [name=workspace]").inputValue());
-  expect((await page.request.post("/app/", { form: { url: "example.com", workspace: shown + 1 } })).status()).toBe(409);
+  await api("/links");
+  await page.request.post("/app/workspaces", { form: { name: "Other" } });
+  await field(page, "Address to shorten").fill("example.com");
+  await press(page, "Shorten");
+  await expect(page.getByText("You have switched workspace")).toBeVisible();
+  await page.goto("/app/");
+  await expect(page.getByText("No links yet")).toBeVisible();
   expect((await api("/links")).links).toEqual([]);
 });
 

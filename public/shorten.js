@@ -7,7 +7,7 @@ on("submit", "[data-shorten]", HTMLFormElement, async (form, event) => {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   const body = new URLSearchParams(fieldsOf(form, event.submitter));
-  const response = await fetch("/app/", { method: "POST", body }).catch(() => null);
+  const response = await fetch(form.action, { method: "POST", body }).catch(() => null);
   const main = response && partOf(await response.text(), "main");
   if (!main?.querySelector("[data-shorten]")) {
     // The browser shows what went wrong. Sending the same form again cannot create a second link.

@@ -14,9 +14,9 @@ use tower_sessions_sqlx_store::PostgresStore;
 use super::page::Page;
 use crate::{
     accounts::sign_in::sessions::{self, LIFETIME_DAYS, SignedIn},
-    db::{SignInId, UserId},
+    db::{SignInId, UserId, WorkspaceId},
     error::{Error, Kind, Result},
-    http::{self, App},
+    http::{self, App, InPath, Query},
 };
 
 const SIGN_IN: &str = "sign_in";
@@ -69,5 +69,29 @@ impl FromRequestParts<App> for SignedIn {
             _ = viewer.set(user.clone());
         }
         Ok(user)
+    }
+}
+
+/// A user who is still in the workspace that a form was opened in, since another tab may have switched it.
+/// The form's action names that workspace, in its path or [in its query](super::ui::in_workspace).
+pub struct Here(pub SignedIn);
+
+impl FromRequestParts<App> for Here {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        #[derive(serde::Deserialize)]
+        struct Named {
+            workspace: Option<WorkspaceId>,
+        }
+        let user = SignedIn::from_request_parts(parts, app).await?;
+        let InPath(path) = InPath::<Named>::from_request_parts(parts, app).await?;
+        let Query(query) = Query::<Named>::from_request_parts(parts, app).await?;
+        if path.workspace.or(query.workspace).is_some_and(|named| named != user.actor.workspace) {
+            return Err(Error::forbidden(
+                "You have switched workspace since this form was opened, so nothing was changed.",
+            ));
+        }
+        Ok(Self(user))
     }
 }

@@ -6,8 +6,9 @@ use leptos::prelude::*;
 use super::{
     flash::Flash,
     page::Page,
+    session::Here,
     typed::Typed,
-    ui::{Empty, Field, FormState, Heading, InWorkspace, words},
+    ui::{Empty, Field, FormState, Heading, in_workspace, words},
 };
 use crate::{
     accounts::sign_in::sessions::SignedIn,
@@ -30,8 +31,7 @@ async fn show(State(app): State<App>, user: SignedIn, page: Page, Query(query): 
     render(&app, &user, page.filled(query.only(&["q"]))).await
 }
 
-async fn submit(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
-    typed.must_be_for(&user.actor)?;
+async fn submit(State(app): State<App>, Here(user): Here, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
     let (tag, name) = (typed.get("tag"), typed.get("name").trim());
     let done = match typed.get("action") {
         "remove" => {
@@ -82,8 +82,7 @@ fn TagRow(tag: Tag) -> impl IntoView {
             <a class="button quiet" href=filter.href("/app/stats") aria-label=format!("Statistics of {}", tag.name)>"Statistics"</a>
             <details class="menu" open=has_failed>
                 <summary class="button" aria-label=format!("Edit {}", tag.name)>"Edit"</summary>
-                <form class="stack" method="post" action=PATH>
-                    <InWorkspace />
+                <form class="stack" method="post" action=in_workspace(PATH)>
                     <input type="hidden" name="tag" value=tag.name />
                     <label class="field">"New name"<input name="name" value=name autocomplete="off" /></label>
                     {has_failed.then(|| form.error_at("name"))}

@@ -4,10 +4,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::{
-    accounts::Actor,
-    error::{Error, Kind, Result},
-};
+use crate::error::{Error, Result};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Typed(pub Vec<(String, String)>);
@@ -52,15 +49,6 @@ impl Typed {
 
     pub fn choice<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         self.choices(name)?.pop().ok_or_else(|| Error::invalid(name, "Choose one of the options."))
-    }
-
-    /// Another tab may have switched to another workspace since the form was shown.
-    pub fn must_be_for(&self, actor: &Actor) -> Result<()> {
-        if self.number("workspace")?.is_some_and(|shown: i64| shown != actor.workspace.0) {
-            let message = "You have switched workspace since this form was opened, so nothing was changed.";
-            return Err(Error::new(Kind::Conflict, "other_workspace", message));
-        }
-        Ok(())
     }
 
     pub fn push(&mut self, name: impl Into<String>, value: impl ToString) {

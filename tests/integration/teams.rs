@@ -160,3 +160,29 @@ async fn a_domain_serves_only_its_workspaces_links_once_an_admin_has_approved_it
     admin.submit("/app/admin/domain-requests/2/approve", &[]).await;
     assert_eq!(visit("/x").await.location(), "https://example.com/own");
 }
+
+#[tokio::test]
+async fn a_form_that_was_opened_before_a_switch_of_workspace_changes_nothing() {
+    let server = Server::start().await;
+    server.link("a", json!({"tags": ["old"]})).await;
+    let owner = server.signed_in(EMAIL).await;
+    let mut actions = vec!["/app/workspaces/1/rename".to_owned()];
+    for page in ["/app/", "/app/tags", "/app/keys", "/app/transfer"] {
+        let action = format!("{page}?workspace=1");
+        owner.get(page).await.shows(200, &format!("action=\"{action}\""));
+        actions.push(action);
+    }
+    let upload = async || with_file(owner.request("POST", "/app/transfer?workspace=1")).ask().await;
+    let preview = upload().await.location();
+
+    owner.new_workspace("Design").await;
+    for action in actions {
+        let form = [("url", "example.com"), ("name", "new"), ("tag", "old")];
+        owner.post(&action, &form).await.shows(403, "You have switched workspace");
+    }
+    upload().await.shows(403, "You have switched workspace");
+    assert_eq!(owner.post(&preview, &[]).await.status, 404);
+    for table in ["links", "api_keys", "uploads"] {
+        assert_eq!(server.instance.select(&format!("SELECT count(*) FROM {table}")).await, "1");
+    }
+}

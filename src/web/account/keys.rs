@@ -15,8 +15,9 @@ use crate::{
         flash::Flash,
         link_form::{ExpiryPicker, expiry},
         page::Page,
+        session::Here,
         typed::Typed,
-        ui::{Card, Choices, CopyButton, Empty, Field, Heading, InWorkspace, PostButton, options, words},
+        ui::{Card, Choices, CopyButton, Empty, Field, Heading, PostButton, in_workspace, options, words},
     },
 };
 
@@ -26,8 +27,12 @@ pub async fn show(State(app): State<App>, user: SignedIn, page: Page) -> Result<
     render(&app, &user, page).await
 }
 
-pub async fn create(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
-    typed.must_be_for(&user.actor)?;
+pub async fn create(
+    State(app): State<App>,
+    Here(user): Here,
+    page: Page,
+    Form(typed): Form<Typed>,
+) -> Result<Response> {
     let attempt = async {
         let expires_at = expiry(&typed, user.zone, &[])?.flatten();
         keys::create(
@@ -65,8 +70,7 @@ async fn render(app: &App, user: &SignedIn, page: Page) -> Result<Response> {
                 </Heading>
                 {new.map(|(read_only, secret)| view! { <NewSecret secret read_only base /> })}
                 <Card title="Create a key">
-                    <form class="stack" method="post" action=PATH>
-                        <InWorkspace />
+                    <form class="stack" method="post" action=in_workspace(PATH)>
                         <Field name="name" label="Name" placeholder="The program that will use it" required=true />
                         <Choices name="scope" label="Access" options=options([("write", "Read and write"), ("read", "Read only")]) />
                         <ExpiryPicker zone />

@@ -17,15 +17,20 @@ use crate::{
         flash::Flash,
         link_form::{self, Advanced, Basics},
         page::{Page, fragment},
+        session::Here,
         typed::Typed,
-        ui::{CopyButton, Field, Fold, InWorkspace, Select, options, typed, words},
+        ui::{CopyButton, Field, Fold, Select, in_workspace, options, typed, words},
     },
 };
 
 const MOST_PASTED: usize = 100;
 
-pub async fn submit(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
-    typed.must_be_for(&user.actor)?;
+pub async fn submit(
+    State(app): State<App>,
+    Here(user): Here,
+    page: Page,
+    Form(typed): Form<Typed>,
+) -> Result<Response> {
     let typed = link_form::tidy_rows(typed);
     let page = if typed.is_on("add") {
         page.filled(typed)
@@ -113,8 +118,7 @@ pub fn ShortenForm(zone: Tz, has_default_expiry: bool, domains: Vec<String>) -> 
                 !value.is_empty() && !["url", "once", "expiry", "workspace", "domain"].contains(&name.as_str())
             });
     view! {
-        <form class="card shorten" method="post" action="/app/" data-shorten>
-            <InWorkspace />
+        <form class="card shorten" method="post" action=in_workspace("/app/") data-shorten>
             <input type="hidden" name="once" value=text::random(16) />
             <div class="lead">
                 <Field name="url" label="Address to shorten" kind="url" placeholder="Paste a long link" required=true autofocus=!typed().is_on("add") && !typed().is_on("q") />

@@ -7,19 +7,13 @@ mod workspaces;
 
 use axum::{
     Router,
-    extract::FromRequestParts,
-    http::request::Parts,
     routing::{get, post},
 };
 use serde::Deserialize;
 
 pub use self::invitations::{InvitationRows, NewInvitation, invite};
-use crate::{
-    accounts::sign_in::sessions::SignedIn,
-    db::WorkspaceId,
-    error::{Error, Result},
-    http::{App, InPath},
-};
+use super::session::Here;
+use crate::{accounts::sign_in::sessions::SignedIn, http::App};
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -47,24 +41,4 @@ fn base(user: &SignedIn) -> String {
 #[derive(Deserialize)]
 pub struct Item<T> {
     id: T,
-}
-
-/// A user who is in the workspace that the path names, so that a form in an old tab cannot act on another.
-pub struct Here(SignedIn);
-
-impl FromRequestParts<App> for Here {
-    type Rejection = Error;
-
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Named {
-            workspace: WorkspaceId,
-        }
-        let user = SignedIn::from_request_parts(parts, app).await?;
-        let InPath(Named { workspace }) = InPath::from_request_parts(parts, app).await?;
-        if workspace != user.actor.workspace {
-            return Err(Error::forbidden("This form is for another workspace than the one you are in."));
-        }
-        Ok(Self(user))
-    }
 }

@@ -16,8 +16,9 @@ use leptos::prelude::*;
 use super::{
     flash::Flash,
     page::Page,
+    session::Here,
     typed::Typed,
-    ui::{Card, FormState, Heading},
+    ui::{Card, FormState, Heading, in_workspace},
 };
 use crate::{
     accounts::sign_in::sessions::SignedIn,
@@ -47,7 +48,7 @@ async fn export(State(app): State<App>, user: SignedIn, Query(query): Query<Type
 
 async fn receive(
     State(app): State<App>,
-    user: SignedIn,
+    Here(user): Here,
     page: Page,
     form: Result<Multipart, MultipartRejection>,
 ) -> Result<Response> {
@@ -101,7 +102,7 @@ fn ImportCard(latest: Option<Upload>) -> impl IntoView {
     });
     view! {
         <Card title="Import" about>
-            <form class="stack" method="post" action=PATH enctype="multipart/form-data">
+            <form class="stack" method="post" action=in_workspace(PATH) enctype="multipart/form-data">
                 <div class="field">
                     <label for="file">"File"</label>
                     <input id="file" name="file" type="file" required aria-describedby="file-hint" />

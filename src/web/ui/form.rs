@@ -163,9 +163,8 @@ pub fn Fold(
     }
 }
 
-/// Names the workspace that the page showed, for [`Typed::must_be_for`].
-#[component]
-pub fn InWorkspace() -> impl IntoView {
+/// A form's action that names the workspace which the page shows, for a handler that takes `Here`.
+pub fn in_workspace(path: &str) -> String {
     let workspace = expect_context::<Option<crate::db::WorkspaceId>>();
-    workspace.map(|workspace| view! { <input type="hidden" name="workspace" value=workspace.0 /> })
+    workspace.map_or_else(|| path.to_owned(), |workspace| format!("{path}?workspace={workspace}"))
 }

@@ -11,7 +11,7 @@ pub mod words;
 pub use self::{
     audit::AuditRows,
     blocks::{Card, CopyButton, Empty, Heading, PostButton},
-    form::{Check, Choices, CurrentPassword, Field, Fold, FormState, Hidden, InWorkspace, Select, options, typed},
+    form::{Check, Choices, CurrentPassword, Field, Fold, FormState, Hidden, Select, in_workspace, options, typed},
     icon::Icon,
     layout::Layout,
 };

@@ -8,7 +8,7 @@ use std::{
     process::Stdio,
 };
 
-use self::table::{Row, rows, with_file};
+use self::table::{Row, rows};
 use crate::harness::*;
 
 /// It stands in the team's name, links and tags, and must reach no outsider.

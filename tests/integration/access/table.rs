@@ -2,7 +2,7 @@
 
 use reqwest::RequestBuilder;
 
-use crate::harness::Server;
+use crate::harness::{Server, with_file};
 
 pub struct Row {
     pub rule: &'static str,
@@ -57,9 +57,4 @@ impl Row {
         };
         self.path.split(['{', '}']).enumerate().map(fill).collect()
     }
-}
-
-pub fn with_file(request: RequestBuilder) -> RequestBuilder {
-    let part = "Content-Disposition: form-data; name=\"file\"; filename=\"a.csv\"\r\n\r\nurl\nhttps://example.com/";
-    request.header("content-type", "multipart/form-data; boundary=B").body(format!("--B\r\n{part}\r\n--B--\r\n"))
 }

@@ -25,7 +25,7 @@ pub use self::{
     browser::{Browser, token_in},
     instance::{Instance, stderr, stdout},
     smtp::Smtp,
-    transfer::workbook,
+    transfer::{with_file, workbook},
 };
 
 pub const EMAIL: &str = "owner@example.com";

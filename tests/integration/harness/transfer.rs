@@ -3,6 +3,8 @@ use std::{
     process::Output,
 };
 
+use reqwest::RequestBuilder;
+
 use super::{EMAIL, Instance, Server, eventually, stdout};
 
 impl Instance {
@@ -68,4 +70,10 @@ pub fn workbook(rows: &[[&str; 5]], other_parts: &[(&str, String)]) -> Vec<u8> {
         archive.write_all(xml.as_bytes()).unwrap();
     }
     archive.finish().unwrap().into_inner()
+}
+
+/// As the import form sends one.
+pub fn with_file(request: RequestBuilder) -> RequestBuilder {
+    let part = "Content-Disposition: form-data; name=\"file\"; filename=\"a.csv\"\r\n\r\nurl\nhttps://example.com/";
+    request.header("content-type", "multipart/form-data; boundary=B").body(format!("--B\r\n{part}\r\n--B--\r\n"))
 }

@@ -1,3 +1,10 @@
+-- Every user's first workspace has the same name, so someone else's also says whose it is.
+CREATE FUNCTION workspace_label(workspace workspaces, viewer users) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN workspace.name = 'Personal' AND workspace.id <> viewer.home_id
+        THEN format('Personal (%s)', coalesce((SELECT email FROM users WHERE id = workspace.created_by), '#' || workspace.id))
+        ELSE workspace.name END
+$$;
+
 CREATE TABLE invitations (
     id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     hash         bytea       NOT NULL UNIQUE,

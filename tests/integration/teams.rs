@@ -186,3 +186,17 @@ async fn a_form_that_was_opened_before_a_switch_of_workspace_changes_nothing() {
         assert_eq!(server.instance.select(&format!("SELECT count(*) FROM {table}")).await, "1");
     }
 }
+
+#[tokio::test]
+async fn someone_elses_personal_workspace_says_whose_it_is() {
+    let server = Server::start().await;
+    let (owner, guest) = (server.signed_in(EMAIL).await, server.new_user("guest@example.com").await);
+    guest.join(&owner, "/app/workspaces/1", "editor").await;
+    let theirs = "Personal (owner@example.com)";
+    guest.get("/app/").await.shows(200, &format!("Workspace: {theirs}"));
+    guest.submit("/app/workspaces/2/switch", &[]).await;
+    guest.get("/app/").await.shows(200, &format!("<bdi>{theirs}"));
+    guest.get("/app/workspaces").await.shows(200, &format!("Open {theirs}"));
+    assert!(!owner.get("/app/workspaces").await.mentions("Personal ("));
+    assert!(!guest.get("/app/workspaces").await.mentions("Personal (guest"));
+}

@@ -26,6 +26,8 @@ pub struct SignedIn {
     pub has_password: bool,
     pub began_at: DateTime<Utc>,
     pub workspace_name: String,
+    /// The name, made distinct from that of their own personal workspace.
+    pub workspace_label: String,
     /// The first few, for the switcher.
     pub other_workspaces: Vec<(WorkspaceId, String)>,
     /// These wait for an admin. They are false for anyone else.

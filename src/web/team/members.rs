@@ -59,7 +59,7 @@ pub async fn show(State(app): State<App>, user: SignedIn, page: Page) -> Result<
         });
         view! {
             <div class="narrow stack">
-                <Heading title=user.workspace_name about="Viewers see links and statistics. Editors also change links. Owners also manage members and domains." />
+                <Heading title=user.workspace_label about="Viewers see links and statistics. Editors also change links. Owners also manage members and domains." />
                 <Card title="Members"><ul class="rows wrapping">{rows}</ul></Card>
                 {owners_part}
             </div>

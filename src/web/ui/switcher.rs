@@ -10,10 +10,10 @@ pub fn Switcher(user: SignedIn) -> impl IntoView {
     let other = |(id, name): (WorkspaceId, String)| {
         view! { <PostButton action=format!("/app/workspaces/{id}/switch")>"Switch to "<bdi>{name}</bdi></PostButton> }
     };
-    let label = format!("Workspace: {}", user.workspace_name);
+    let label = format!("Workspace: {}", user.workspace_label);
     view! {
         <details class="menu switcher">
-            <summary class="button quiet" aria-label=label><bdi>{user.workspace_name}</bdi><Icon name="open" /></summary>
+            <summary class="button quiet" aria-label=label><bdi>{user.workspace_label}</bdi><Icon name="open" /></summary>
             <div>
                 <a href="/app/team">"Members"</a>
                 <a href="/app/domains">"Domains"</a>

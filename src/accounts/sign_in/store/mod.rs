@@ -84,8 +84,10 @@ pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<O
         r#"WITH seen AS (UPDATE sign_ins SET seen_at = now() WHERE id = $1 AND seen_at < now() - interval '1 minute')
            SELECT user_id, members.workspace_id, role AS "role: Role", is_admin, email, time_zone, theme AS "theme: Theme",
                   email_verified, password_hash IS NOT NULL AS "has_password!", sign_ins.created_at, workspaces.name,
+                  workspace_label(workspaces, users) AS "label!",
                   to_json(ARRAY(
-                      SELECT json_build_array(w.id, w.name) FROM members m JOIN workspaces w ON w.id = m.workspace_id
+                      SELECT json_build_array(w.id, workspace_label(w, users))
+                      FROM members m JOIN workspaces w ON w.id = m.workspace_id
                       WHERE m.user_id = users.id AND w.id <> workspaces.id ORDER BY lower(w.name) LIMIT 10
                   )) AS "others!: Json<Vec<(WorkspaceId, String)>>",
                   is_admin AND EXISTS (SELECT FROM reports) AS "has_reports!",
@@ -113,6 +115,7 @@ pub async fn resume(pool: &PgPool, id: SignInId, lifetime_days: i32) -> Result<O
         has_password: row.has_password,
         began_at: row.created_at,
         workspace_name: row.name,
+        workspace_label: row.label,
         other_workspaces: row.others.0,
         has_reports: row.has_reports,
         has_domain_requests: row.has_domain_requests,

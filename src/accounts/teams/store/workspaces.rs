@@ -11,7 +11,8 @@ use crate::{
 pub async fn of_user(executor: impl PgExecutor<'_>, user: UserId) -> Result<Vec<Workspace>> {
     let query = sqlx::query_as!(
         Workspace,
-        r#"SELECT w.id, name, role AS "role: Role", w.id IS NOT DISTINCT FROM home_id AS "is_personal!", link_quota
+        r#"SELECT w.id, workspace_label(w, users) AS "name!", role AS "role: Role",
+                  w.id IS NOT DISTINCT FROM home_id AS "is_personal!", link_quota
            FROM members JOIN workspaces w ON w.id = workspace_id JOIN users ON users.id = user_id
            WHERE user_id = $1 ORDER BY 4 DESC, lower(name), w.id"#,
         user.0,

@@ -96,6 +96,10 @@ test.describe("with passwords off", () => {
       await continueAs(page, account);
       await expect(page.getByText(answer)).toBeVisible();
     }
+    await page.goto("/app/team");
+    await press(page, "Create invitation");
+    await continueAs(page, "outsider", await page.locator("#invitation").innerText());
+    await expect(page.getByText("cannot sign up here"), "only an admin's invitation makes an account").toBeVisible();
     await continueAs(page, "outsider", invitation);
     await expect(page.getByText("No links yet")).toBeVisible();
     await page.goto("/app/team");

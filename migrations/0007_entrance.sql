@@ -1,8 +1,9 @@
 CREATE TABLE sign_up_policy (
-    only_row     boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-    is_open      boolean NOT NULL DEFAULT false,
-    mail_domains text[]  NOT NULL DEFAULT '{}',
-    link_quota   integer
+    only_row      boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    is_open       boolean NOT NULL DEFAULT false,
+    owners_invite boolean NOT NULL DEFAULT false,
+    mail_domains  text[]  NOT NULL DEFAULT '{}',
+    link_quota    integer
 );
 INSERT INTO sign_up_policy DEFAULT VALUES;
 

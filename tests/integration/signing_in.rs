@@ -14,6 +14,7 @@ async fn reset(server: &Server, token: &str) -> Answer {
 async fn an_invited_address_gets_a_reset_only_once_its_own_user_has_verified_it() {
     let (mut smtp, server) = Smtp::with_server().await;
     let (owner, invited, address) = (server.signed_in(EMAIL).await, server.browser(), "new@example.com");
+    server.let_owners_invite().await;
     let team = owner.new_workspace("Größe").await;
     owner.submit(&format!("{team}/invitations"), &[("email", address), ("role", "editor")]).await;
     let mail = smtp.next_to(address).await;

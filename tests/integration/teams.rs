@@ -5,6 +5,7 @@ use crate::harness::*;
 #[tokio::test]
 async fn an_invitation_works_once_and_only_while_it_and_its_sender_stand() {
     let server = Server::start().await;
+    server.let_owners_invite().await;
     let owner = server.signed_in(EMAIL).await;
     let team = owner.new_workspace("Design").await;
     let token = owner.invite(&team, "editor").await;
@@ -199,4 +200,23 @@ async fn someone_elses_personal_workspace_says_whose_it_is() {
     guest.get("/app/workspaces").await.shows(200, &format!("Open {theirs}"));
     assert!(!owner.get("/app/workspaces").await.mentions("Personal ("));
     assert!(!guest.get("/app/workspaces").await.mentions("Personal (guest"));
+}
+
+#[tokio::test]
+async fn only_an_admins_invitation_creates_an_account_unless_the_policy_says_otherwise() {
+    let server = Server::start().await;
+    let (owner, admin) = (server.signed_in(EMAIL).await, server.new_admin().await);
+    let sign_up = async |token: &str, email| {
+        server.browser().post("/app/join", &[("token", token), ("email", email), ("password", PASSWORD)]).await
+    };
+    let token = owner.invite("/app/workspaces/1", "editor").await;
+    let page = server.browser().get(&format!("/app/join?token={token}")).await;
+    page.shows(200, "You need an account on this server first");
+    assert!(!page.mentions("Create account"));
+    assert_eq!(sign_up(&token, "a@example.com").await.status, 403);
+    assert_eq!(server.user_id("a@example.com").await, "");
+
+    sign_up(&admin.invite("/app/workspaces/2", "editor").await, "a@example.com").await.location();
+    admin.submit("/app/admin/sign-up", &[("owners_invite", "true")]).await;
+    sign_up(&token, "b@example.com").await.location();
 }

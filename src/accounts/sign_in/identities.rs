@@ -15,6 +15,10 @@ pub async fn enter(db: &Db, identity: &Identity, invitation: Option<&str>) -> Re
     }
     let email =
         identity.email.as_ref().ok_or_else(|| Error::forbidden("The provider gave no email address for you."))?;
+    let invitation = match invitation {
+        Some(token) if invitations::find(db, token).await?.admits_newcomer => Some(token),
+        _ => None,
+    };
     if invitation.is_none() {
         if !identity.email_verified {
             return Err(Error::forbidden("The provider has not verified your address, so you need an invitation."));

@@ -1,4 +1,4 @@
-//! Who may sign up without an invitation.
+//! Who may create an account.
 
 use super::{Entrance, store};
 use crate::{
@@ -12,9 +12,11 @@ const MOST_DOMAINS: usize = 100;
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub is_open: bool,
+    /// Any owner's invitation can create an account, and not only an admin's.
+    pub owners_invite: bool,
     /// If there are any, an address must be at exactly one of them.
     pub mail_domains: Vec<String>,
-    /// Given to each new workspace, unless an admin creates it.
+    /// Given to each new account's personal workspace, unless it is an admin's.
     pub link_quota: Option<i32>,
 }
 
@@ -62,7 +64,9 @@ pub async fn set(entrance: &Entrance, admin: &Actor, mut policy: Policy) -> Resu
     let quota = policy.link_quota.map_or("no quota".into(), |quota| format!("a quota of {quota} links"));
     let mut transaction = entrance.db.begin().await?;
     store::entrance::set_policy(&mut transaction, &policy).await?;
-    audit::record(&mut transaction, admin.user, None, &format!("Allowed sign-up to {whom}, with {quota}")).await?;
+    let inviters = if policy.owners_invite { "any owner" } else { "admins" };
+    let action = format!("Allowed sign-up to {whom}, with {quota} and invitations by {inviters}");
+    audit::record(&mut transaction, admin.user, None, &action).await?;
     transaction.commit().await
 }
 
@@ -72,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_mail_domain_admits_no_look_alike() {
-        let policy = Policy { is_open: true, mail_domains: vec!["corp.example".into()], link_quota: None };
+        let policy = Policy { is_open: true, mail_domains: vec!["corp.example".into()], ..Policy::default() };
         let admits = |email: &str| email.parse().is_ok_and(|email| policy.must_admit(&email).is_ok());
         assert!(admits("a@CORP.example"));
         for email in ["a@notcorp.example", "a@corp.example.org", "a@x.corp.example", "a@corp.example@b.example"] {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     accounts::{Email, attempts, password, teams::invitations, users},
     db::{UserId, WorkspaceId},
-    error::Result,
+    error::{Error, Result},
 };
 
 /// Returns the new user, and the workspace that they joined.
@@ -21,7 +21,9 @@ pub async fn invited(
     typed: &str,
 ) -> Result<(UserId, Option<WorkspaceId>)> {
     entrance.must_take_passwords()?;
-    invitations::find(&entrance.db, token).await?;
+    if !invitations::find(&entrance.db, token).await?.admits_newcomer {
+        return Err(Error::forbidden("This invitation is for someone who has an account here. Ask an admin for one."));
+    }
     let hash = password::hash(typed).await?;
     // The answer tells whether an address has an account, so one invitation gets few tries.
     let limit = attempts::Limit { most: 5, window: std::time::Duration::from_secs(3600) };

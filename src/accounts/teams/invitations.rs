@@ -49,11 +49,14 @@ pub struct Invitation {
     pub email: Option<String>,
     pub invited_by: String,
     pub expires_at: DateTime<Utc>,
+    /// It can create an account, and not only add one to a workspace.
+    pub admits_newcomer: bool,
 }
 
 pub struct Issued {
     /// It cannot be shown again.
     pub url: String,
+    pub admits_newcomer: bool,
     /// None if there was no address, or the server sends no mail.
     pub mailed: Option<Result<()>>,
 }
@@ -74,14 +77,16 @@ pub async fn create(
     audit::record(&mut transaction, actor.user, workspace, &format!("Invited {}", invitation.summary())).await?;
     transaction.commit().await?;
 
-    let url = entrance.url("join", &token);
-    let Some((mailer, to)) = entrance.mailer.as_ref().zip(to) else { return Ok(Issued { url, mailed: None }) };
+    let (url, admits_newcomer) = (entrance.url("join", &token), invitation.admits_newcomer);
+    let Some((mailer, to)) = entrance.mailer.as_ref().zip(to) else {
+        return Ok(Issued { url, admits_newcomer, mailed: None });
+    };
     let place = invitation.workspace_name.map_or("Waypost".into(), |name| format!("the workspace “{name}” on Waypost"));
     let body = format!(
         "{} invites you to {place}.\n\n{url}\n\nThe link works once, within {LIFETIME_DAYS} days.\n",
         invitation.invited_by
     );
-    Ok(Issued { url, mailed: Some(mailer.send(to, "You are invited to Waypost", body).await) })
+    Ok(Issued { url, admits_newcomer, mailed: Some(mailer.send(to, "You are invited to Waypost", body).await) })
 }
 
 /// Those that can still be accepted, newest first.

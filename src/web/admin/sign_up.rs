@@ -28,6 +28,7 @@ pub async fn show(State(app): State<App>, Admin(user): Admin, page: Page) -> Res
     let invitations = invitations::list(&app.db, &user.actor, Scope::Server).await?;
     let page = page.defaulting([
         ("is_open", policy.is_open.to_string()),
+        ("owners_invite", policy.owners_invite.to_string()),
         ("mail_domains", policy.mail_domains.join(", ")),
         ("link_quota", policy.link_quota.map(|quota| quota.to_string()).unwrap_or_default()),
     ]);
@@ -36,9 +37,10 @@ pub async fn show(State(app): State<App>, Admin(user): Admin, page: Page) -> Res
             <Card title="Sign-up">
                 <form class="stack" method="post" action=PATH>
                     <Choices name="is_open" label="Who may create an account" options=options([(false, "Invited people"), (true, "Anyone with a verified address")]) />
+                    <Choices name="owners_invite" label="Who may invite people who have no account" options=options([(false, "Admins"), (true, "Every user")]) />
                     <div class="columns">
                         <Field name="mail_domains" label="Only at these mail domains" hint="Separated by commas. Empty for any. Invitations are not bound by this." />
-                        <Field name="link_quota" label="Link quota" hint="For each workspace created from now on. Empty for none." />
+                        <Field name="link_quota" label="Link quota" hint="For each account created from now on, over all the workspaces that it creates. Empty for none." />
                     </div>
                     <button>"Save"</button>
                 </form>
@@ -55,13 +57,13 @@ pub async fn show(State(app): State<App>, Admin(user): Admin, page: Page) -> Res
 
 pub async fn save(State(app): State<App>, admin: Admin, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
     let attempt = async {
-        let (is_open, link_quota) = (typed.get("is_open") == "true", typed.number("link_quota")?);
-        policy::set(
-            &app.entrance,
-            &admin.0.actor,
-            Policy { is_open, mail_domains: typed.list("mail_domains"), link_quota },
-        )
-        .await
+        let policy = Policy {
+            is_open: typed.get("is_open") == "true",
+            owners_invite: typed.get("owners_invite") == "true",
+            mail_domains: typed.list("mail_domains"),
+            link_quota: typed.number("link_quota")?,
+        };
+        policy::set(&app.entrance, &admin.0.actor, policy).await
     };
     match attempt.await {
         Ok(()) => Ok(Flash::saying("The sign-up settings are saved.").redirect(PATH)),

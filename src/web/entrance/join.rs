@@ -78,9 +78,9 @@ async fn render(app: &App, user: Option<SignedIn>, page: Page) -> Result<Respons
         };
         return Ok(page.render("Invitation", form).await);
     }
-    let here = token.href(PATH);
+    let (here, admits_newcomer) = (token.href(PATH), invitation.admits_newcomer);
     let (takes_passwords, sign_in) =
-        (app.entrance.takes_passwords, Typed::from([("next", &*here)]).href("/app/sign-in"));
+        (app.entrance.takes_passwords && admits_newcomer, Typed::from([("next", &*here)]).href("/app/sign-in"));
     let provider = ProviderButton::of(app, token);
     let form = move || {
         let credentials = || {
@@ -95,6 +95,7 @@ async fn render(app: &App, user: Option<SignedIn>, page: Page) -> Result<Respons
         view! {
             <Door title about action=PATH>
                 {takes_passwords.then(credentials)}
+                {(!admits_newcomer).then(|| view! { <p>"You need an account on this server first. An admin can invite you to one."</p> })}
                 {provider.map(ProviderButton::view)}
                 <p class="hint">"Have an account? "<a href=sign_in>"Sign in to accept"</a>"."</p>
             </Door>

@@ -43,13 +43,20 @@ pub async fn revoke(
 pub async fn invite(app: &App, actor: &Actor, scope: Scope, typed: &Typed) -> Result<Flash> {
     let to = typed.text("email").map(|email| email.parse()).transpose()?;
     let role = typed.choices("role")?.pop().unwrap_or(Role::Viewer);
-    let Issued { url, mailed } = invitations::create(&app.entrance, actor, scope, role, to.as_ref()).await?;
+    let Issued { url, admits_newcomer, mailed } =
+        invitations::create(&app.entrance, actor, scope, role, to.as_ref()).await?;
     let message = match mailed {
         Some(Ok(())) => "The invitation is sent. You can also copy its link below.",
         Some(Err(_)) => "The mail could not be sent. Copy the link below, and send it yourself.",
         None => "Copy the link below, and send it to them.",
     };
-    Ok(Flash { secret: Some(url), is_warning: matches!(mailed, Some(Err(_))), ..Flash::saying(message) })
+    let limit =
+        if admits_newcomer { "" } else { " They need an account here first, which an admin can invite them to." };
+    Ok(Flash {
+        secret: Some(url),
+        is_warning: matches!(mailed, Some(Err(_))),
+        ..Flash::saying(format!("{message}{limit}"))
+    })
 }
 
 /// The form for an invitation, with the link of the one that was just made.

@@ -32,6 +32,11 @@ impl Server {
         self.signed_in("admin@example.com").await
     }
 
+    /// Lets any owner's invitation create an account.
+    pub async fn let_owners_invite(&self) {
+        self.instance.execute("UPDATE sign_up_policy SET owners_invite = true").await;
+    }
+
     pub async fn user_id(&self, email: &str) -> String {
         self.instance.select(&format!("SELECT id FROM users WHERE email = '{email}'")).await
     }

@@ -12,15 +12,17 @@ use crate::{
 };
 
 pub async fn policy(pool: &PgPool) -> Result<Policy> {
-    Ok(sqlx::query_as!(Policy, "SELECT is_open, mail_domains, link_quota FROM sign_up_policy").fetch_one(pool).await?)
+    let query = sqlx::query_as!(Policy, "SELECT is_open, owners_invite, mail_domains, link_quota FROM sign_up_policy");
+    Ok(query.fetch_one(pool).await?)
 }
 
 pub async fn set_policy(connection: &mut PgConnection, policy: &Policy) -> Result<()> {
     let query = sqlx::query!(
-        "UPDATE sign_up_policy SET is_open = $1, mail_domains = $2, link_quota = $3",
+        "UPDATE sign_up_policy SET is_open = $1, mail_domains = $2, link_quota = $3, owners_invite = $4",
         policy.is_open,
         &policy.mail_domains,
         policy.link_quota,
+        policy.owners_invite,
     );
     query.execute(connection).await?;
     Ok(())

@@ -37,7 +37,8 @@ pub async fn find(executor: impl PgExecutor<'_>, hash: &[u8]) -> Result<Option<I
     let query = sqlx::query_as!(
         Invitation,
         r#"SELECT i.id, i.workspace_id AS "workspace: WorkspaceId", name AS "workspace_name?", i.role AS "role: Role",
-                  i.email, sender.email AS invited_by, expires_at
+                  i.email, sender.email AS invited_by, expires_at,
+                  is_admin OR (SELECT owners_invite FROM sign_up_policy) AS "admits_newcomer!"
            FROM invitations i JOIN users sender ON sender.id = invited_by
            LEFT JOIN workspaces w ON w.id = i.workspace_id
            LEFT JOIN members m ON (m.workspace_id, m.user_id) = (w.id, sender.id)
@@ -52,7 +53,8 @@ pub async fn list(pool: &PgPool, workspace: Option<WorkspaceId>) -> Result<Vec<I
     let query = sqlx::query_as!(
         Invitation,
         r#"SELECT i.id, workspace_id AS "workspace: WorkspaceId", name AS "workspace_name?", role AS "role: Role",
-                  i.email, sender.email AS invited_by, expires_at
+                  i.email, sender.email AS invited_by, expires_at,
+                  is_admin OR (SELECT owners_invite FROM sign_up_policy) AS "admits_newcomer!"
            FROM invitations i JOIN users sender ON sender.id = invited_by LEFT JOIN workspaces w ON w.id = workspace_id
            WHERE workspace_id IS NOT DISTINCT FROM $1 AND expires_at > now() ORDER BY i.id DESC"#,
         workspace as _,

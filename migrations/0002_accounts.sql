@@ -21,9 +21,12 @@ CREATE TABLE workspaces (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name       text        NOT NULL,
     link_quota integer,
+    -- The workspace whose quota its links count against, if not its own.
+    quota_of   bigint REFERENCES workspaces,
     created_by bigint REFERENCES users ON DELETE SET NULL,
     created_at timestamptz NOT NULL DEFAULT now()
 );
+CREATE INDEX workspaces_by_quota ON workspaces (quota_of);
 CREATE INDEX workspaces_by_creator ON workspaces (created_by);
 -- The two tables refer to each other.
 ALTER TABLE users ADD FOREIGN KEY (home_id) REFERENCES workspaces;

@@ -28,6 +28,8 @@ pub struct Workspace {
     pub owners: Vec<String>,
     pub members: i64,
     pub link_quota: Option<i32>,
+    /// That of its creator's personal workspace, while it has none of its own.
+    pub shared_quota: Option<i32>,
 }
 
 #[derive(Clone)]

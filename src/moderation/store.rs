@@ -94,6 +94,7 @@ pub async fn workspaces(pool: &PgPool, search: &str, before: Option<i64>) -> Res
     let query = sqlx::query_as!(
         Workspace,
         r#"SELECT w.id, name, link_quota, count(*) AS "members!",
+                  (SELECT link_quota FROM workspaces WHERE id = w.quota_of) AS shared_quota,
                   coalesce(array_agg(email ORDER BY email) FILTER (WHERE role = 'owner'), '{}') AS "owners!"
            FROM workspaces w JOIN members ON workspace_id = w.id JOIN users ON users.id = user_id
            WHERE w.id < $2 GROUP BY w.id HAVING bool_or(strpos(lower(name || ' ' || email), lower($1)) > 0)

@@ -67,8 +67,8 @@ async fn open_sign_up_makes_no_account_until_the_address_is_proved() {
     visitor.post("/app/sign-up/finish", &form).await.shows(403, "invitation only");
     admin.submit("/app/admin/sign-up", &open).await;
     visitor.submit("/app/sign-up/finish", &form).await;
+    visitor.submit("/app/", &[("url", "example.com/1")]).await;
     for _ in ["the personal workspace", "a new one"] {
-        visitor.submit("/app/", &[("url", "example.com/1")]).await;
         visitor.post("/app/", &[("url", "example.com/2")]).await.shows(403, "as many links as it may");
         visitor.new_workspace("More").await;
     }

@@ -220,3 +220,28 @@ async fn only_an_admins_invitation_creates_an_account_unless_the_policy_says_oth
     admin.submit("/app/admin/sign-up", &[("owners_invite", "true")]).await;
     sign_up(&token, "b@example.com").await.location();
 }
+
+#[tokio::test]
+async fn more_workspaces_give_a_user_no_more_links() {
+    let server = Server::start().await;
+    let (admin, owner, other_node) = (server.new_admin().await, server.signed_in(EMAIL).await, server.second_node());
+    admin.submit("/app/admin/workspaces/1", &[("link_quota-1", "10")]).await;
+    owner.new_workspace("More").await;
+    let keys = [&server.key, &owner.new_key("write").await];
+    let link = json!({"url": "https://example.com/"});
+    let create = |node: &Server, key| node.request("POST", "/api/links").bearer_auth(key).json(&link);
+    let requests = (0..10).flat_map(|_| keys).flat_map(|key| [create(&server, key), create(&other_node, key)]);
+    let answers = all_at_once(requests).await;
+    assert_eq!((count_with_status(&answers, 201), count_with_status(&answers, 403)), (10, 30));
+    owner.get("/app/workspaces").await.shows(200, "up to 10 links, shared");
+    admin.get("/app/admin/workspaces").await.shows(200, "shares its creator");
+
+    // Nor does the new personal workspace of someone who has handed theirs over.
+    owner.submit("/app/workspaces/1/switch", &[]).await;
+    admin.join(&owner, "/app/workspaces/1", "owner").await;
+    owner.submit("/app/workspaces/1/members/1/remove", &[]).await;
+    owner.post("/app/", &[("url", "example.com")]).await.shows(403, "as many links as it may");
+
+    admin.submit("/app/admin/workspaces/3", &[("link_quota-3", "11")]).await;
+    create(&server, keys[1]).ask().await.expect(201);
+}

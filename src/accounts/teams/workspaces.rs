@@ -10,7 +10,6 @@ use crate::{
     text,
 };
 
-/// Each has a quota of its own, so their number is limited too.
 const MOST_CREATED: i64 = 20;
 const MOST_QUOTA: i32 = 100_000;
 
@@ -22,6 +21,8 @@ pub struct Workspace {
     pub role: Role,
     pub is_personal: bool,
     pub link_quota: Option<i32>,
+    /// The quota is that of its creator's personal workspace.
+    pub shares_quota: bool,
 }
 
 /// The personal one comes first.
@@ -56,6 +57,7 @@ pub async fn rename(db: &Db, actor: &Actor, name: &str) -> Result<()> {
     transaction.commit().await
 }
 
+/// It then shares that of no other workspace.
 pub async fn set_quota(db: &Db, admin: &Actor, workspace: WorkspaceId, quota: Option<i32>) -> Result<()> {
     admin.must_administer()?;
     check_quota(quota)?;

@@ -77,6 +77,11 @@ pub async fn change(
 #[component]
 fn Row(workspace: Workspace, action: String) -> impl IntoView {
     let row = InRow(workspace.id);
+    let quota = match (workspace.link_quota, workspace.shared_quota) {
+        (Some(own), _) => format!("up to {}", words::count(own, "link")),
+        (None, Some(shared)) => format!("shares its creator's quota of {}", words::count(shared, "link")),
+        (None, None) => "no quota".into(),
+    };
     view! {
         <li>
             <div>
@@ -84,13 +89,13 @@ fn Row(workspace: Workspace, action: String) -> impl IntoView {
                 <p class="meta">
                     <span>{workspace.owners.join(", ")}</span>
                     <span>{words::count(workspace.members, "member")}</span>
-                    <span>{workspace.link_quota.map_or("no quota".into(), |quota| format!("up to {}", words::count(quota, "link")))}</span>
+                    <span>{quota}</span>
                     <span><a href=format!("/app/admin/links?workspace={}", workspace.id)>"Its links"</a></span>
                 </p>
                 <Fold title="Change">
                     <div class="columns">
                         <form class="stack" method="post" action=action.clone()>
-                            <Field name=row.name("link_quota") label="Link quota" hint="Empty for none." />
+                            <Field name=row.name("link_quota") label="Link quota" hint="It replaces a shared one. Empty for none." />
                             <button name="form" value="quota">"Save quota"</button>
                         </form>
                         <form class="stack" method="post" action=action>

@@ -63,7 +63,8 @@ pub async fn switch(
 
 #[component]
 fn Row(workspace: Workspace, is_current: bool) -> impl IntoView {
-    let quota = workspace.link_quota.map(|quota| format!(" · up to {}", words::count(quota, "link")));
+    let shared = if workspace.shares_quota { ", shared with its creator's other workspaces" } else { "" };
+    let quota = workspace.link_quota.map(|quota| format!(" · up to {}{shared}", words::count(quota, "link")));
     let (action, label) = (format!("/app/workspaces/{}/switch", workspace.id), format!("Open {}", workspace.name));
     view! {
         <li>

@@ -12,7 +12,9 @@ pub async fn of_user(executor: impl PgExecutor<'_>, user: UserId) -> Result<Vec<
     let query = sqlx::query_as!(
         Workspace,
         r#"SELECT w.id, workspace_label(w, users) AS "name!", role AS "role: Role",
-                  w.id IS NOT DISTINCT FROM home_id AS "is_personal!", link_quota
+                  w.id IS NOT DISTINCT FROM home_id AS "is_personal!",
+                  (SELECT link_quota FROM workspaces WHERE id = coalesce(w.quota_of, w.id)),
+                  w.quota_of IS NOT NULL AS "shares_quota!"
            FROM members JOIN workspaces w ON w.id = workspace_id JOIN users ON users.id = user_id
            WHERE user_id = $1 ORDER BY 4 DESC, lower(name), w.id"#,
         user.0,
@@ -27,12 +29,14 @@ pub async fn count_created(connection: &mut PgConnection, user: UserId) -> Resul
     Ok(query.fetch_one(connection).await?)
 }
 
-/// It gets the policy's quota, unless its owner is an admin.
+/// A user's first workspace gets the policy's quota, and their later ones share it. An admin's have none.
 pub async fn insert(connection: &mut PgConnection, owner: UserId, name: &str) -> Result<WorkspaceId> {
     let query = sqlx::query_scalar!(
         "WITH workspace AS (
-             INSERT INTO workspaces (name, created_by, link_quota)
-             SELECT $2, id, CASE WHEN NOT is_admin THEN link_quota END FROM users, sign_up_policy WHERE id = $1
+             INSERT INTO workspaces (name, created_by, link_quota, quota_of)
+             SELECT $2, users.id, CASE WHEN NOT is_admin AND home_id IS NULL THEN policy.link_quota END,
+                    CASE WHEN NOT is_admin THEN coalesce(home.quota_of, home.id) END
+             FROM sign_up_policy policy, users LEFT JOIN workspaces home ON home.id = home_id WHERE users.id = $1
              RETURNING id
          )
          INSERT INTO members SELECT id, $1, 'owner' FROM workspace RETURNING workspace_id",
@@ -59,7 +63,9 @@ pub async fn rename(connection: &mut PgConnection, workspace: WorkspaceId, name:
 }
 
 pub async fn set_quota(connection: &mut PgConnection, workspace: WorkspaceId, quota: Option<i32>) -> Result<()> {
-    sqlx::query!("UPDATE workspaces SET link_quota = $2 WHERE id = $1", workspace.0, quota).execute(connection).await?;
+    let query =
+        sqlx::query!("UPDATE workspaces SET link_quota = $2, quota_of = NULL WHERE id = $1", workspace.0, quota);
+    query.execute(connection).await?;
     Ok(())
 }
 

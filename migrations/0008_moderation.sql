@@ -23,13 +23,20 @@ CREATE TABLE blocklist_sweep (
 );
 INSERT INTO blocklist_sweep DEFAULT VALUES;
 
+-- What a report speaks of is copied in, since its owner may change or erase that.
 CREATE TABLE reports (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    link_id    bigint      NOT NULL,
+    -- It is about either a link or a domain's own redirects.
+    link_id    bigint,
+    domain_id  integer,
     created_at timestamptz NOT NULL DEFAULT now(),
-    -- Where the link led at the time, since its owner may change that.
+    short_url  text        NOT NULL,
     url        text        NOT NULL,
+    -- The address of the link's creator, or else of an owner of the workspace.
+    account    text,
     details    text        NOT NULL,
-    contact    text
+    contact    text,
+    CHECK ((link_id IS NULL) <> (domain_id IS NULL))
 );
 CREATE INDEX reports_by_link ON reports (link_id);
+CREATE INDEX reports_by_domain ON reports (domain_id);

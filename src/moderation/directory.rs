@@ -70,7 +70,7 @@ pub async fn links(
 ) -> Result<Vec<FoundLink>> {
     admin.must_administer()?;
     let typed = text::line("q", search.text, 8192)?;
-    if let Some(link) = reports::link_at(catalog, lookup, typed).await? {
+    if let Some(reports::Subject::Link(link)) = reports::subject_at(catalog, lookup, typed).await? {
         return describe(catalog, admin, &[link]).await;
     }
     let readable = crate::links::readable(typed);

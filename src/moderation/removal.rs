@@ -40,8 +40,7 @@ pub async fn remove_workspace(db: &Db, actor: &Actor, typed_name: &str) -> Resul
 
 async fn erase_contents(transaction: &mut Transaction, workspace: WorkspaceId) -> Result<()> {
     clicks::erase::workspace(transaction, workspace).await?;
-    links::purge::workspace(transaction, workspace).await?;
-    super::store::drop_reports_of_erased_links(transaction).await
+    links::purge::workspace(transaction, workspace).await
 }
 
 /// Erases the links that expired or were deleted before `cutoff`, and frees their codes.
@@ -53,7 +52,6 @@ pub async fn purge_links(db: &Db, cutoff: DateTime<Utc>) -> Result<()> {
             return Ok(());
         }
         clicks::erase::purged_links(&mut transaction, &purged).await?;
-        super::store::drop_reports_of_erased_links(&mut transaction).await?;
         transaction.commit().await?;
     }
 }

@@ -16,10 +16,10 @@ use crate::{
         audit,
         sign_in::Entrance,
     },
-    db::LinkId,
+    db::{Db, DomainId, LinkId},
     error::{Error, Result},
     links::{
-        Catalog, Lookup,
+        Catalog, Lookup, domain_redirect,
         hold::{self, Hold, HoldKind},
     },
     text,
@@ -39,16 +39,27 @@ pub struct NewReport<'a> {
     pub honeypot: &'a str,
 }
 
+pub(super) enum Subject {
+    Link(LinkId),
+    /// Where a domain sends visits to its root or to unknown codes.
+    Redirect(DomainId, String),
+}
+
+/// It stays until an admin has dealt with it, whatever becomes of its subject.
 #[derive(Clone)]
 pub struct Report {
-    pub link: LinkId,
+    /// The id of the first report of the same subject.
+    pub case: i64,
+    pub in_case: i64,
+    /// None for a domain's redirect.
+    pub link: Option<LinkId>,
     pub created_at: DateTime<Utc>,
-    /// Where the link led when it was reported.
+    pub short_url: String,
+    /// Where that led when it was reported, and who answered for it.
     pub url: String,
+    pub account: Option<String>,
     pub details: String,
     pub contact: Option<String>,
-    /// How many reports the link has in all.
-    pub of_link: i64,
 }
 
 /// The report is stored before any mail is tried, so broken mail loses nothing.
@@ -70,8 +81,9 @@ pub async fn submit(
     }
     let contact = (!new.contact.trim().is_empty()).then(|| new.contact.parse::<Email>()).transpose()?;
     let unknown = || Error::invalid("link", "This is not a short link of this server. Paste the whole address.");
-    let link = link_at(catalog, lookup, text::line("link", new.short_url, 8192)?).await?.ok_or_else(unknown)?;
-    store::insert_report(db.pool(), link, &details, contact.as_ref()).await?;
+    let short_url = text::line("link", new.short_url, 8192)?;
+    let subject = subject_at(catalog, lookup, short_url).await?.ok_or_else(unknown)?;
+    store::insert_report(db.pool(), &subject, short_url, &details, contact.as_ref()).await?;
 
     if let Some(mailer) = &entrance.mailer
         && attempts::begin(db, "report notice", NOTICES).await.is_ok()
@@ -84,23 +96,37 @@ pub async fn submit(
     Ok(())
 }
 
-/// The link that a visit to this address would reach.
-pub(super) async fn link_at(catalog: &Catalog, lookup: &Lookup, typed: &str) -> Result<Option<LinkId>> {
+/// What a visit to this address would reach.
+pub(super) async fn subject_at(catalog: &Catalog, lookup: &Lookup, typed: &str) -> Result<Option<Subject>> {
     let address = if typed.contains("://") { typed.to_owned() } else { format!("https://{typed}") };
     let Ok(url) = Url::parse(&address) else { return Ok(None) };
     let Some(domain) = catalog.domains.answering(&url) else { return Ok(None) };
-    Ok(lookup.find(domain.id, url.path().get(1..).unwrap_or_default()).await?.map(|found| found.route().link))
+    let path = url.path().get(1..).unwrap_or_default();
+    Ok(match lookup.find(domain.id, path).await? {
+        Some(found) => Some(Subject::Link(found.route().link)),
+        None => domain_redirect(catalog, domain, path).map(|url| Subject::Redirect(domain.id, url)),
+    })
 }
 
-/// The links that have waited longest, each with its first few reports.
-pub async fn queue(catalog: &Catalog, admin: &Actor) -> Result<Vec<(Vec<Report>, FoundLink)>> {
+/// The cases that have waited longest, each with its first few reports, and its link if there is one.
+pub async fn queue(catalog: &Catalog, admin: &Actor) -> Result<Vec<(Vec<Report>, Option<FoundLink>)>> {
     admin.must_administer()?;
     let reports = store::open_reports(catalog.db.pool()).await?;
-    let mut ids: Vec<LinkId> = reports.iter().map(|report| report.link).collect();
+    let mut ids: Vec<LinkId> = reports.iter().filter_map(|report| report.link).collect();
     ids.dedup();
-    let of = |id| reports.iter().filter(|report| report.link == id).cloned().collect();
     let links = directory::describe(catalog, admin, &ids).await?;
-    Ok(links.into_iter().map(|found| (of(found.link.id), found)).collect())
+    let with_link =
+        |case: &[Report]| (case.to_vec(), links.iter().find(|found| Some(found.link.id) == case[0].link).cloned());
+    Ok(reports.chunk_by(|one, next| one.case == next.case).map(with_link).collect())
+}
+
+/// For a case with no link to [`decide`] on.
+pub async fn close(db: &Db, admin: &Actor, case: i64) -> Result<()> {
+    admin.must_administer()?;
+    let mut transaction = db.begin().await?;
+    let short_url = store::close_case(&mut transaction, case).await?;
+    audit::record(&mut transaction, admin.user, None, &format!("Closed the reports of {short_url}")).await?;
+    transaction.commit().await
 }
 
 #[derive(Clone, Copy, serde::Deserialize)]

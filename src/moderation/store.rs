@@ -5,7 +5,7 @@ use sqlx::{PgConnection, PgPool, QueryBuilder};
 
 use super::{
     directory::{Account, LinkSearch, Workspace},
-    reports::Report,
+    reports::{Report, Subject},
 };
 use crate::{
     accounts::{Email, audit::PAGE},
@@ -13,10 +13,30 @@ use crate::{
     error::{Error, Result},
 };
 
-pub async fn insert_report(pool: &PgPool, link: LinkId, details: &str, contact: Option<&Email>) -> Result<()> {
+pub async fn insert_report(
+    pool: &PgPool,
+    subject: &Subject,
+    short_url: &str,
+    details: &str,
+    contact: Option<&Email>,
+) -> Result<()> {
+    let (link, domain, redirect) = match subject {
+        Subject::Link(link) => (Some(link.0), None, None),
+        Subject::Redirect(domain, url) => (None, Some(domain.0), Some(url)),
+    };
     let query = sqlx::query!(
-        "INSERT INTO reports (link_id, url, details, contact) SELECT id, url, $2, $3 FROM links WHERE id = $1",
-        link.0,
+        "INSERT INTO reports (link_id, domain_id, short_url, url, account, details, contact)
+         SELECT $1, $2, $4, url, coalesce(
+                    (SELECT email FROM users WHERE id = created_by),
+                    (SELECT min(email) FROM members m JOIN users ON id = user_id
+                     WHERE m.workspace_id = subject.workspace_id AND role = 'owner')
+                ), $5, $6
+         FROM (SELECT url, workspace_id, created_by FROM links WHERE id = $1
+               UNION ALL SELECT $3, workspace_id, NULL FROM domains WHERE id = $2) subject",
+        link,
+        domain,
+        redirect,
+        short_url,
         details,
         contact.map(Email::as_str),
     );
@@ -24,29 +44,33 @@ pub async fn insert_report(pool: &PgPool, link: LinkId, details: &str, contact: 
     Ok(())
 }
 
-/// Those of one link are next to each other.
+/// Those of one case are next to each other.
 pub async fn open_reports(pool: &PgPool) -> Result<Vec<Report>> {
     let query = sqlx::query_as!(
         Report,
-        r#"SELECT link_id AS link, created_at, url, details, contact, count AS "of_link!"
-           FROM (SELECT link_id AS reported, min(id) AS first, count(*) FROM reports
-                 WHERE EXISTS (SELECT FROM links WHERE id = link_id) GROUP BY 1 ORDER BY 2 LIMIT $1) waiting,
-           LATERAL (SELECT * FROM reports WHERE link_id = reported ORDER BY id LIMIT 5) report
+        r#"SELECT first AS "case!", link_id AS "link: LinkId", created_at, short_url, url, account, details, contact,
+                  count AS "in_case!"
+           FROM (SELECT link_id AS link, domain_id AS domain, min(id) AS first, count(*) FROM reports
+                 GROUP BY 1, 2 ORDER BY 3 LIMIT $1) waiting,
+           LATERAL (SELECT * FROM reports WHERE link_id = link OR domain_id = domain ORDER BY id LIMIT 5) report
            ORDER BY first, id"#,
         PAGE,
     );
     Ok(query.fetch_all(pool).await?)
 }
 
-pub async fn close_reports(connection: &mut PgConnection, link: LinkId) -> Result<()> {
-    sqlx::query!("DELETE FROM reports WHERE link_id = $1", link.0).execute(connection).await?;
-    Ok(())
+/// Returns the address that was reported.
+pub async fn close_case(connection: &mut PgConnection, case: i64) -> Result<String> {
+    let query = sqlx::query_scalar!(
+        "DELETE FROM reports r USING reports first
+         WHERE first.id = $1 AND (r.link_id = first.link_id OR r.domain_id = first.domain_id) RETURNING first.short_url",
+        case,
+    );
+    query.fetch_optional(connection).await?.ok_or_else(|| Error::not_found("report"))
 }
 
-pub async fn drop_reports_of_erased_links(connection: &mut PgConnection) -> Result<()> {
-    sqlx::query!("DELETE FROM reports WHERE NOT EXISTS (SELECT FROM links WHERE id = link_id)")
-        .execute(connection)
-        .await?;
+pub async fn close_reports(connection: &mut PgConnection, link: LinkId) -> Result<()> {
+    sqlx::query!("DELETE FROM reports WHERE link_id = $1", link.0).execute(connection).await?;
     Ok(())
 }
 

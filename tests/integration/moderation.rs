@@ -155,3 +155,43 @@ async fn an_admin_finds_links_in_every_workspace() {
     admin.get("/app/admin/links").await.shows(200, "?before=2");
     admin.get("/app/admin/links?held=on").await.shows(200, "No link matches");
 }
+
+#[tokio::test]
+async fn reports_outlast_their_link_its_workspace_and_its_creator() {
+    let server = Server::start().await;
+    let (admin, owner) = (server.new_admin().await, server.signed_in(EMAIL).await);
+    let team = owner.new_workspace("Brief").await;
+    owner.submit("/app/", &[("url", "example.com/bank"), ("alias", "bait")]).await;
+    for details in ["Asks for my PIN", "Fake"] {
+        server.browser().submit("/app/report", &[("link", "s.example/bait"), ("details", details)]).await;
+    }
+    owner.submit(&format!("{team}/delete"), &[("confirm_name", "Brief")]).await;
+    stdout(server.instance.run(&["user", "remove", EMAIL, "--yes"], ""));
+    let queue = admin.get("/app/admin/reports").await;
+    for text in ["s.example/bait", "Erased", "https://example.com/bank", EMAIL, "Asks for my PIN", "Fake"] {
+        queue.shows(200, text);
+    }
+    admin.submit("/app/admin/cases/1/close", &[]).await;
+    admin.get("/app/admin/reports").await.shows(200, "No open reports");
+    admin.get("/app/admin/audit").await.shows(200, "Closed the reports of s.example/bait");
+}
+
+#[tokio::test]
+async fn a_domains_own_redirects_can_be_reported() {
+    let server = Server::start().await;
+    let (admin, owner) = (server.new_admin().await, server.signed_in(EMAIL).await);
+    server.give_domain("go.example").await;
+    let report = async |link| server.browser().post("/app/report", &[("link", link), ("details", "Fake")]).await;
+    report("go.example").await.shows(422, "not a short link of this server");
+    let redirects = [("root_url-1", "example.com/front"), ("not_found_url-1", "example.com/lost")];
+    owner.submit("/app/workspaces/1/domains/1/redirects", &redirects).await;
+    for link in ["go.example", "https://go.example/anything"] {
+        report(link).await.location();
+    }
+    let queue = admin.get("/app/admin/reports").await;
+    for text in ["Domain redirect", "https://example.com/front", "https://example.com/lost", EMAIL] {
+        queue.shows(200, text);
+    }
+    admin.submit("/app/admin/cases/1/close", &[]).await;
+    admin.get("/app/admin/reports").await.shows(200, "No open reports");
+}

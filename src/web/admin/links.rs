@@ -23,7 +23,7 @@ use crate::{
         links::{FlagBadge, StatusBadge},
         page::Page,
         typed::{InRow, Typed},
-        ui::{Check, Empty, Field, Fold, Hidden, Icon, words},
+        ui::{Check, Empty, Field, Fold, Hidden, Icon, PostButton, words},
     },
 };
 
@@ -32,19 +32,23 @@ const SEARCH: &str = "/app/admin/links";
 
 pub async fn queue(State(app): State<App>, Admin(user): Admin, page: Page) -> Result<Response> {
     let waiting = reports::queue(&app.catalog, &user.actor).await?;
-    let card = |(reports, found): (Vec<Report>, FoundLink)| {
-        let (link, more) =
-            (found.link.clone(), reports.first().map_or(0, |first| first.of_link - reports.len() as i64));
-        let rows = reports
-            .into_iter()
-            .map(|report| view! { <Complaint report url_now=link.settings.url.clone() /> })
-            .collect_view();
+    let card = |(reports, found): (Vec<Report>, Option<FoundLink>)| {
+        let (first, link) = (reports[0].clone(), found.as_ref().map(|found| found.link.clone()));
+        let (more, url_now) =
+            (first.in_case - reports.len() as i64, link.as_ref().map(|link| link.settings.url.clone()));
+        let rows =
+            reports.into_iter().map(|report| view! { <Complaint report url_now=url_now.clone() /> }).collect_view();
+        let decision = match link {
+            Some(link) => view! { <Decision action=format!("{QUEUE}/{}", link.id) link is_reported=true /> }.into_any(),
+            None => view! { <PostButton action=format!("/app/admin/cases/{}/close", first.case)>"Close"</PostButton> }
+                .into_any(),
+        };
         view! {
             <section class="card stack">
-                <About found />
+                {found.map_or_else(|| view! { <WithoutLink first /> }.into_any(), |found| view! { <About found /> }.into_any())}
                 <ul class="stack">{rows}</ul>
                 {(more > 0).then(|| view! { <p class="hint">{format!("And {}.", words::count(more, "later report"))}</p> })}
-                <Decision action=format!("{QUEUE}/{}", link.id) link is_reported=true />
+                {decision}
             </section>
         }
     };
@@ -111,6 +115,11 @@ pub async fn decide_report(
     }
 }
 
+pub async fn close_case(State(app): State<App>, Admin(user): Admin, InPath(case): InPath<i64>) -> Result<Response> {
+    reports::close(&app.db, &user.actor, case).await?;
+    Ok(Flash::saying("The reports are closed.").redirect(QUEUE))
+}
+
 pub async fn decide_found(
     State(app): State<App>,
     admin: Admin,
@@ -145,7 +154,7 @@ fn About(found: FoundLink) -> impl IntoView {
     let FoundLink { link, short_url, workspace, creator } = found;
     let (status, hold) = (link.status(Utc::now()), link.hold.clone());
     let destination = |url: String| view! { <p class="destination whole"><Icon name="arrow" /><span>{url}</span></p> };
-    let creator = creator.map(|(_, email)| view! { <span><a href=Typed::from([("q", &*email)]).href("/app/admin/users")>{email.clone()}</a></span> });
+    let creator = creator.map(|(_, email)| view! { <Account email /> });
     view! {
         <div>
             <div class="name">
@@ -166,14 +175,32 @@ fn About(found: FoundLink) -> impl IntoView {
 }
 
 #[component]
-fn Complaint(report: Report, url_now: String) -> impl IntoView {
+fn Account(email: String) -> impl IntoView {
+    view! { <span><a href=Typed::from([("q", &*email)]).href("/app/admin/users")>{email.clone()}</a></span> }
+}
+
+#[component]
+fn WithoutLink(first: Report) -> impl IntoView {
+    view! {
+        <div>
+            <div class="name">
+                <strong>{words::place(&first.short_url)}</strong>
+                <span class="badge">{if first.link.is_some() { "Erased" } else { "Domain redirect" }}</span>
+            </div>
+            <p class="meta">{first.account.map(|email| view! { <Account email /> })}</p>
+        </div>
+    }
+}
+
+#[component]
+fn Complaint(report: Report, url_now: Option<String>) -> impl IntoView {
     view! {
         <li>
             <pre>{report.details}</pre>
             <p class="meta">
                 <span>{report.contact.unwrap_or_else(|| "Anonymous".into())}</span>
                 <span>{words::relative(report.created_at)}</span>
-                {(report.url != url_now).then(|| view! { <span>{format!("then led to {}", report.url)}</span> })}
+                {(Some(&report.url) != url_now.as_ref()).then(|| view! { <span>{format!("then led to {}", report.url)}</span> })}
             </p>
         </li>
     }

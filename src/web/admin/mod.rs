@@ -30,6 +30,7 @@ pub fn routes() -> Router<App> {
     Router::new()
         .route("/app/admin/reports", get(links::queue))
         .route("/app/admin/reports/{id}", post(links::decide_report))
+        .route("/app/admin/cases/{id}/close", post(links::close_case))
         .route("/app/admin/links", get(links::search))
         .route("/app/admin/links/{id}", post(links::decide_found))
         .route("/app/admin/users", get(users::show))

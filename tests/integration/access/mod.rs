@@ -125,6 +125,7 @@ async fn populate(server: &Server) -> Vec<Caller> {
     owner.submit("/app/links/bulk", &[("id", "1"), ("action", "tag"), ("with_tags", "second")]).await;
     owner.submit("/app/links/bulk", &[("id", "3"), ("action", "delete")]).await;
     owner.submit("/app/links/1/share", &[]).await;
+    outsider.submit("/app/report", &[("link", "s.example/plan"), ("details", "Odd")]).await;
     with_file(owner.request("POST", "/app/transfer")).ask().await.location();
 
     let mut callers = vec![

@@ -90,26 +90,25 @@ impl Db {
         Ok(Transaction { inner: self.pool.begin().await?, db: self.clone(), announced: false })
     }
 
-    /// Follows the log from now on, beginning with [`Change::Everything`].
+    /// Gives the follower [`Change::Everything`], and from then on what each reading of the log finds.
     pub async fn follow(&self, follower: impl Follower) -> Result<()> {
         self.following.reads.get_or_init(|| Batcher::spawn(Reader::new(self, follower)));
-        self.catch_up().await?;
+        self.catch_up().await
+    }
 
-        let db = self.clone();
-        tokio::spawn(async move {
-            let mut was_up = true;
-            loop {
-                sleep(POLL_INTERVAL).await;
-                let is_up = db.catch_up().await.is_ok();
-                match (was_up, is_up) {
-                    (true, false) => tracing::warn!("the database is not answering; cached links keep redirecting"),
-                    (false, true) => tracing::info!("the database is back"),
-                    _ => {}
-                }
-                was_up = is_up;
+    /// Reads the log for the follower, again and again.
+    pub async fn poll_changes(self) {
+        let mut was_up = true;
+        loop {
+            sleep(POLL_INTERVAL).await;
+            let is_up = self.catch_up().await.is_ok();
+            match (was_up, is_up) {
+                (true, false) => tracing::warn!("the database is not answering; cached links keep redirecting"),
+                (false, true) => tracing::info!("the database is back"),
+                _ => {}
             }
-        });
-        Ok(())
+            was_up = is_up;
+        }
     }
 
     /// Returns once this node has applied everything that was committed before the call.

@@ -12,6 +12,7 @@ use anyhow::{Context, anyhow};
 use tokio::{
     net::TcpSocket,
     signal::unix::{SignalKind, signal},
+    task::JoinSet,
 };
 
 use crate::{
@@ -51,10 +52,13 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
     let domains = Domains::new(config.public_url_for(address)?);
     let app = App::new(config, db, domains, locator);
     app.db.follow(app.clone()).await?;
+    // Dropped before `database`, so that no job takes the stopping of a private one for an outage.
+    let mut jobs = JoinSet::new();
+    jobs.spawn(app.db.clone().poll_changes());
     warming::start(app.clone()).await;
     let clicks = Pipeline::start(app.db.clone(), &app.config, app.clicks.clone(), app.locator.clone()).await?;
-    tokio::spawn(upkeep::run(app.clone()));
-    tokio::spawn(crate::links::blocklist::keep_sweeping(app.catalog.clone()));
+    jobs.spawn(upkeep::run(app.clone()));
+    jobs.spawn(crate::links::blocklist::keep_sweeping(app.catalog.clone()));
 
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let set_up = sign_in::set_up::offer(&app.db).await?;

@@ -30,8 +30,9 @@ async fn kill_9_loses_no_acknowledged_link_and_no_spooled_click() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn sigterm_loses_nothing() {
-    let mut server = Server::with_user(observed(Instance::managed()));
+async fn sigterm_loses_nothing_and_warns_of_nothing() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let mut server = Server::with_user(observed(Instance::managed().logging_to(log.path())));
     server.cached_link("hot").await;
     let (visits, creates) = (Load::visits(&server.base, "/hot"), Load::creates(&server.base, &server.key));
     creates.serves(50).await;
@@ -39,6 +40,8 @@ async fn sigterm_loses_nothing() {
     assert!(server.stop(Signal::SIGTERM).success());
     let (visits, creates) = (visits.finish().await, creates.finish().await);
     assert_eq!(server.spool_files().len(), 0);
+    let log = fs::read_to_string(log.path()).unwrap();
+    assert!(!log.contains("WARN") && !log.contains("ERROR"), "{log}");
 
     server.resume();
     assert_eq!(server.settled_clicks().await, visits.served.len() as u64);

@@ -195,3 +195,15 @@ async fn a_domains_own_redirects_can_be_reported() {
     admin.submit("/app/admin/cases/1/close", &[]).await;
     admin.get("/app/admin/reports").await.shows(200, "No open reports");
 }
+
+#[tokio::test]
+async fn a_blocked_link_keeps_its_alias_when_it_is_deleted() {
+    let server = Server::start().await;
+    server.link("bait", json!({"url": "https://bad.example/"})).await;
+    stdout(load(&server, "bad.example"));
+    eventually(async || server.status_of("/bait").await == 410).await;
+    server.delete("bait").await;
+    server.try_create(json!({"alias": "bait", "url": "https://example.com/"})).await.problem(409, "alias_taken");
+    server.instance.import("code,url\nbait,https://example.com/\nother,https://example.com/\n", &[]);
+    assert_eq!((server.status_of("/other").await, server.status_of("/bait").await), (302, 410));
+}

@@ -20,7 +20,7 @@ pub struct Sitter {
     pub generated: bool,
     /// None if the link was erased.
     pub url: Option<String>,
-    /// False under an admin's hold, with which a link keeps its codes.
+    /// False under a hold or a block, with which a link keeps its codes.
     pub deleted: bool,
 }
 
@@ -49,10 +49,10 @@ pub async fn sitters(connection: &mut PgConnection, keys: &[Key]) -> Result<Hash
     let query = sqlx::query!(
         r#"SELECT key AS "key!", domain_id AS "domain!", link_id AS "link!", workspace_id AS "workspace!",
                   seat AS "seat!", code AS "code!", generated AS "generated!", url AS "url?",
-                  (deleted_at IS NOT NULL AND hold IS NULL) OR url IS NULL AS "deleted!"
+                  (deleted_at IS NOT NULL AND hold IS NULL AND blocked_host IS NULL) OR url IS NULL AS "deleted!"
            FROM (SELECT DISTINCT * FROM unnest($1::int[], $2::text[])) wanted (on_domain, on_key)
            CROSS JOIN LATERAL (SELECT * FROM addresses WHERE key = on_key AND domain_id = on_domain OFFSET 0) a
-           LEFT JOIN LATERAL (SELECT url, deleted_at, hold FROM links WHERE id = link_id OFFSET 0) link ON true"#,
+           LEFT JOIN LATERAL (SELECT url, deleted_at, hold, blocked_host FROM links WHERE id = link_id OFFSET 0) link ON true"#,
         &column(keys, |(domain, _)| domain.0),
         column(keys, |(_, key)| key.as_str()) as _,
     );
@@ -88,8 +88,8 @@ pub async fn seat(connection: &mut PgConnection, vacated: &[Seat], seats: &[Seat
         let query = sqlx::query!(
             "DELETE FROM addresses a USING unnest($1::bigint[], $2::int[], $3::text[], $4::text[]) old (link, domain, key, seat)
              WHERE (a.key, a.domain_id, a.seat, a.link_id) = (old.key, old.domain, old.seat, old.link)
-               AND NOT EXISTS (SELECT FROM (SELECT deleted_at, hold FROM links WHERE id = old.link FOR SHARE OFFSET 0) link
-                               WHERE deleted_at IS NULL OR hold IS NOT NULL)",
+               AND NOT EXISTS (SELECT FROM (SELECT deleted_at, hold, blocked_host FROM links WHERE id = old.link FOR SHARE OFFSET 0) link
+                               WHERE deleted_at IS NULL OR hold IS NOT NULL OR blocked_host IS NOT NULL)",
             &column(vacated, |seat| seat.link.0),
             &column(vacated, |seat| seat.key.0.0),
             column(vacated, |seat| seat.key.1.as_str()) as _,

@@ -152,3 +152,21 @@ fn unsafe_or_half_made_settings_are_refused_at_start() {
         assert!(refusal.contains(advice) && !refusal.contains("hush"), "{refusal}");
     }
 }
+
+async fn mails_an_invitation(server: Server, to: &str) -> bool {
+    let answer = server.signed_in(EMAIL).await.post("/app/workspaces/1/invitations", &[("email", to)]).await;
+    assert_ne!(answer.mentions("invitation%20is%20sent"), answer.mentions("could%20not%20be%20sent"));
+    answer.mentions("invitation%20is%20sent")
+}
+
+#[tokio::test]
+async fn mail_goes_over_tls_or_starttls_only_to_a_server_with_a_trusted_certificate() {
+    for (mode, scheme, query) in [("tls", "smtps", ""), ("starttls", "smtp", "?tls=required")] {
+        let mut smtp = Smtp::start(mode).await;
+        assert!(!mails_an_invitation(smtp.sender(scheme, query, "other-ca").await, "a@example.com").await, "{mode}");
+        assert!(mails_an_invitation(smtp.sender(scheme, query, "ca").await, "b@example.com").await, "{mode}");
+        assert!(smtp.next_to("b@example.com").await.contains("/app/join?token="));
+    }
+    let without_tls = Smtp::start("plain").await;
+    assert!(!mails_an_invitation(without_tls.sender("smtp", "?tls=required", "ca").await, "a@example.com").await);
+}

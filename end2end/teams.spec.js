@@ -134,6 +134,9 @@ test("a visitor's report leads to a warning and then a takedown, which the owner
   await expect(page.getByText("It asks for my <b>PIN</b>.")).toBeVisible();
   await inspect(page, "admin-reports");
   await field(page, "Reason").fill("Imitates a bank.");
+  await page.evaluate(() => document.addEventListener("submit", () => sessionStorage.setItem("submitted", "yes")));
+  await field(page, "Reason").press("Enter");
+  expect(await page.evaluate(() => sessionStorage.getItem("submitted")), "Enter gives no verdict").toBeNull();
   await press(page, "Flag");
   await expect(page.getByText("No open reports")).toBeVisible();
   await visitor.goto("/bait");

@@ -245,3 +245,34 @@ async fn more_workspaces_give_a_user_no_more_links() {
     admin.submit("/app/admin/workspaces/3", &[("link_quota-3", "11")]).await;
     create(&server, keys[1]).ask().await.expect(201);
 }
+
+#[tokio::test]
+async fn an_admin_appoints_no_owner_by_an_unverified_address() {
+    let server = Server::start().await;
+    let (admin, claimant) = (server.new_admin().await, server.new_user("claimant@example.com").await);
+    let appoint = async |email| admin.post("/app/admin/workspaces/1", &[("form", "owner"), ("email-1", email)]).await;
+    let change = [("form", "email"), ("email", "boss@example.com"), ("email_password", PASSWORD)];
+    claimant.submit("/app/settings", &change).await;
+    appoint("boss@example.com").await.shows(422, "not verified");
+    assert_eq!(claimant.post("/app/workspaces/1/switch", &[]).await.status, 404);
+
+    let verified = server.new_user("verified@example.com").await;
+    appoint("verified@example.com").await.location();
+    verified.submit("/app/workspaces/1/switch", &[]).await;
+    verified.submit("/app/workspaces/1/rename", &[("name", "Mine")]).await;
+}
+
+#[tokio::test]
+async fn one_invitation_cannot_ask_about_many_addresses() {
+    let server = Server::start().await;
+    let admin = server.new_admin().await;
+    let [spent, fresh] =
+        [admin.invite("/app/workspaces/2", "viewer").await, admin.invite("/app/workspaces/2", "viewer").await];
+    let sign_up = async |token: &str| {
+        server.browser().post("/app/join", &[("token", token), ("email", EMAIL), ("password", PASSWORD)]).await.status
+    };
+    for _ in 0..5 {
+        assert_eq!(sign_up(&spent).await, 409);
+    }
+    assert_eq!((sign_up(&spent).await, sign_up(&fresh).await), (429, 409));
+}

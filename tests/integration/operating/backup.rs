@@ -110,3 +110,16 @@ async fn a_backup_replaces_only_an_earlier_one_and_only_once_it_is_whole() {
     assert_eq!(fs::read_dir(instance.data_dir()).unwrap().count(), 1);
     assert!(stderr(instance.run(&["backup", "/dev/null/file"], "")).contains("Choose a folder"));
 }
+
+#[tokio::test]
+async fn a_backup_leaves_out_uploaded_files_and_sessions() {
+    let old = Server::start().await;
+    with_file(old.signed_in(EMAIL).await.request("POST", "/app/transfer")).ask().await.location();
+    old.instance.execute("INSERT INTO upload_refusals VALUES (1, 2, 'A cell of the file')").await;
+    let new = Instance::external().await;
+    stdout(new.run(&["restore", &back_up(&old.instance)], ""));
+    for table in ["uploads", "upload_parts", "upload_refusals", "tower_sessions.session"] {
+        let count = format!("SELECT count(*) FROM {table}");
+        assert_eq!([old.instance.select(&count).await, new.select(&count).await], ["1", "0"], "{table}");
+    }
+}

@@ -1,10 +1,6 @@
 //! The files in `deploy/`, run by the real proxies. Only addresses and certificates are changed.
 
-use std::{
-    fs,
-    net::SocketAddr,
-    process::{Command, Stdio},
-};
+use std::{fs, net::SocketAddr, process::Command};
 
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
@@ -14,7 +10,7 @@ use crate::{harness::*, rig::*};
 const HOST: &str = "s.example.com";
 
 struct Proxy {
-    _daemon: Daemon,
+    daemon: Daemon,
     address: SocketAddr,
     folder: TempDir,
 }
@@ -59,7 +55,7 @@ impl Proxy {
         fs::write(folder.path().join("nginx.conf"), whole).unwrap();
         let mut nginx = Command::new(installed("nginx"));
         nginx.arg("-p").arg(folder.path()).args(["-c", "nginx.conf", "-e", "log", "-g", "error_log log;"]);
-        Self { _daemon: Daemon::listening_on(address, &mut nginx).await, address, folder }
+        Self { daemon: Daemon::listening_on(address, &mut nginx).await, address, folder }
     }
 
     async fn caddy(nodes: &[Server], tls: bool) -> Self {
@@ -78,10 +74,11 @@ impl Proxy {
         caddy.args(["run", "--config"]).arg(file).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
         caddy.env("HOME", folder.path()).env("WAYPOST_HOST", if tls { HOST } else { "http://" });
         caddy.env("WAYPOST_NODES", addresses(nodes).join(" ")).env("WAYPOST_FIRST_NODE", addresses(nodes)[0]);
-        let daemon = Daemon::listening_on(address, caddy.stderr(Stdio::null())).await;
+        let log = fs::File::create(folder.path().join("log")).unwrap();
+        let daemon = Daemon::listening_on(address, caddy.stderr(log)).await;
         let root = folder.path().join(".local/share/caddy/pki/authorities/local/root.crt");
         std::os::unix::fs::symlink(root, folder.path().join("root.crt")).unwrap();
-        Self { _daemon: daemon, address, folder }
+        Self { daemon, address, folder }
     }
 
     /// The headers and body of the answer over verified TLS, or nothing if there was no connection.
@@ -141,6 +138,24 @@ async fn caddy_does_the_same_and_gets_certificates_only_for_registered_domains()
     nodes[0].instance.execute(register).await;
     eventually(async || caddy.curl("go.example", "/unknown", &[]).starts_with("HTTP/2 404")).await;
     assert_eq!(caddy.curl("stranger.example", "/unknown", &[]), "");
+}
+
+#[tokio::test]
+async fn a_proxy_logs_no_secret_and_no_visitor_address_when_its_node_is_down() {
+    let mut nodes = behind_tls().await;
+    let proxies = [Proxy::nginx(&nodes, true).await, Proxy::caddy(&nodes, true).await];
+    for proxy in &proxies {
+        eventually(async || proxy.curl(HOST, "/api/health/ready", &[]).starts_with("HTTP/2 200")).await;
+    }
+    nodes[0].stop(Signal::SIGKILL);
+    for proxy in proxies {
+        let answer = proxy.curl(HOST, "/yourls-api.php?signature=query-secret", &["--interface", "127.0.0.77"]);
+        assert!(answer.starts_with("HTTP/2 502"), "{answer}");
+        // Once it has stopped, it has written all that it will.
+        drop(proxy.daemon);
+        let log = fs::read_to_string(proxy.folder.path().join("log")).unwrap();
+        assert!(!log.contains("query-secret") && !log.contains("127.0.0.77"), "{log}");
+    }
 }
 
 async fn restart_in_turn(proxy: impl AsyncFn(&[Server], bool) -> Proxy, with_writes: bool) {

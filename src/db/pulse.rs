@@ -98,6 +98,12 @@ mod tests {
         }
     }
 
+    #[test]
+    fn polls_leave_most_of_a_second_for_reading_and_applying_a_change() {
+        // A change may just miss one reading, and is found by the next.
+        assert!(POLL_INTERVAL <= Duration::from_secs(1) / 4);
+    }
+
     #[tokio::test]
     async fn a_stall_of_this_process_is_not_taken_for_an_outage() {
         let pulse = Pulse::default();

@@ -72,6 +72,25 @@ async fn a_new_link_works_on_every_node_at_once_and_changes_follow() {
     reaches("a revocation", &|answer| answer.status == 401, other.api("GET", "/links")).await;
 }
 
+#[tokio::test]
+async fn one_reading_of_the_log_brings_a_node_every_change() {
+    let one = Server::start().await;
+    let (admin, other) = (one.new_admin().await, one.second_node());
+    for alias in ["down", "edited", "deleted"] {
+        other.cached_link(alias).await;
+    }
+    one.edit("edited", json!({"url": "https://example.org/"})).await;
+    one.delete("deleted").await;
+    admin.submit("/app/admin/links/1", &[("verdict", "take_down"), ("reason-1", "Imitates a bank")]).await;
+    stdout(one.instance.run(&["key", "remove", EMAIL, "1"], ""));
+
+    // An unknown code is answered after one reading.
+    assert_eq!(other.status_of("/unknown").await, 404);
+    assert_eq!(other.location_of("/edited").await, "https://example.org/");
+    assert_eq!((other.status_of("/deleted").await, other.status_of("/down").await), (410, 410));
+    assert_eq!(other.api("GET", "/links").ask().await.status, 401);
+}
+
 /// Changes links while a node is cut off, does `meanwhile`, and returns how often the node then reloaded everything.
 async fn reloads_after(meanwhile: impl AsyncFn(&Server)) -> u64 {
     let postgres = Postgres::new().await;

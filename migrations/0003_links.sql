@@ -58,7 +58,8 @@ CREATE TABLE addresses (
     -- An imported code that shares the key repeats its code here.
     seat         text COLLATE "C" NOT NULL,
     code         text    NOT NULL,
-    PRIMARY KEY (key, domain_id, seat)
+    -- All that a redirect needs is in the index.
+    PRIMARY KEY (key, domain_id, seat) INCLUDE (link_id, workspace_id, generated, code)
 );
 CREATE INDEX addresses_by_link ON addresses (link_id);
 

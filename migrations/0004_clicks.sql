@@ -61,7 +61,8 @@ CREATE UNLOGGED TABLE visitor_keys (
     key bytea NOT NULL
 );
 
--- Summaries of a workspace's clicks (link 0) or a busy link's, by UTC quarter-hour (span 0), day (1) and month (2).
+-- Summaries of a workspace's clicks (link 0) or a busy link's, by UTC
+-- quarter-hour (span 0), three hours (1), day (2), third of a month (3) and month (4).
 CREATE TABLE rollups (
     workspace_id bigint      NOT NULL,
     link_id      bigint      NOT NULL,
@@ -70,8 +71,10 @@ CREATE TABLE rollups (
     timeline     bytea       NOT NULL,
     visitors     bytea       NOT NULL,
     breakdowns   bytea       NOT NULL,
+    -- Stands in for visitors where none of them can recur in another summary.
+    head_count   bytea       NOT NULL,
     PRIMARY KEY (workspace_id, link_id, span, starts_at)
-);
+) WITH (toast_tuple_target = 8160);
 -- Compressing them would cost more than building them.
 ALTER TABLE rollups ALTER timeline SET STORAGE EXTERNAL, ALTER visitors SET STORAGE EXTERNAL,
     ALTER breakdowns SET STORAGE EXTERNAL;
@@ -83,6 +86,13 @@ CREATE INDEX rollup_parts_by_scope ON rollup_parts (workspace_id, link_id, start
 -- Links whose ranked totals trail their counts.
 CREATE TABLE unranked_links (link_ids bigint[] NOT NULL);
 ALTER TABLE unranked_links ALTER link_ids SET STORAGE EXTERNAL;
+
+-- Clicks from before a link's reset may still be in a spool. They are dropped on arrival.
+CREATE TABLE click_resets (
+    link_id  bigint PRIMARY KEY REFERENCES links ON DELETE CASCADE,
+    reset_at timestamptz NOT NULL
+);
+CREATE INDEX click_resets_by_time ON click_resets (reset_at);
 
 -- Whoever has the token can read the link's statistics.
 CREATE TABLE shared_stats (

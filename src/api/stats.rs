@@ -82,12 +82,8 @@ pub struct Statistics {
     filtered_since: Option<DateTime<Utc>>,
 }
 
-/// Reads every parameter but `own`, which says whose clicks are meant.
 fn query(parameters: &[(String, String)], own: &str) -> Result<Query> {
-    Query::parse(
-        parameters.iter().map(|(name, value)| (name.as_str(), value.as_str())).filter(|(name, _)| *name != own),
-        Tz::UTC,
-    )
+    Query::parse(parameters.iter().map(|(name, value)| (name.as_str(), value.as_str())), &[own], Tz::UTC)
 }
 
 async fn scope(app: &App, actor: &Actor, parameters: &[(String, String)]) -> Result<Scope> {
@@ -99,22 +95,21 @@ async fn scope(app: &App, actor: &Actor, parameters: &[(String, String)]) -> Res
 
 async fn statistics(app: &App, scope: Scope, query: Query) -> Result<Json<Statistics>> {
     let report = app.stats.report(&scope, &query, MOST_ROWS).await?;
-    let [
-        countries,
-        regions,
-        cities,
-        devices,
-        browsers,
-        systems,
-        referrers,
-        languages,
-        via,
-        utm_sources,
-        utm_mediums,
-        utm_campaigns,
-        destinations,
-    ] = report.breakdowns;
+    let list = |dimension| report.breakdown(dimension).to_vec();
     Ok(Json(Statistics {
+        countries: list(Dimension::Country),
+        regions: list(Dimension::Region),
+        cities: list(Dimension::City),
+        devices: list(Dimension::Device),
+        browsers: list(Dimension::Browser),
+        systems: list(Dimension::Os),
+        referrers: list(Dimension::Referrer),
+        languages: list(Dimension::Language),
+        via: list(Dimension::Via),
+        utm_sources: list(Dimension::UtmSource),
+        utm_mediums: list(Dimension::UtmMedium),
+        utm_campaigns: list(Dimension::UtmCampaign),
+        destinations: list(Dimension::Destination),
         from: report.from,
         to: report.to,
         tz: query.zone.to_string(),
@@ -125,19 +120,6 @@ async fn statistics(app: &App, scope: Scope, query: Query) -> Result<Json<Statis
         links: report.links,
         heat_map: report.heat_map,
         filtered_since: report.filtered_since,
-        countries,
-        regions,
-        cities,
-        devices,
-        browsers,
-        systems,
-        referrers,
-        languages,
-        via,
-        utm_sources,
-        utm_mediums,
-        utm_campaigns,
-        destinations,
     }))
 }
 

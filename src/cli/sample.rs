@@ -97,7 +97,7 @@ impl Command {
                 let at = busy_time(&mut random, now - span * (batches - number) as i32, span);
                 add_click(&mut random, &actor, &links, at, &mut records);
             }
-            Batch::new([records.as_slice()]).store(db, BatchId { run, number: number.cast_signed() }).await?;
+            Batch::new(records).store(db, BatchId { run, number: number.cast_signed() }).await?;
             progress.inc(count);
         }
         clicks::tidy(db, None).await?;

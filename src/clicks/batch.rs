@@ -28,43 +28,46 @@ pub struct BatchId {
 }
 
 pub struct Batch {
+    records: Vec<u8>,
     /// Sorted by link, which keeps the writes to each index close together.
-    chunks: Vec<Vec<u8>>,
-    increases: Vec<Increase>,
+    index: Vec<Indexed>,
     months: BTreeSet<DateTime<Utc>>,
 }
 
-impl Batch {
-    /// Each frame holds clicks as [`Click::append_to`] wrote them.
-    pub fn new<'a>(frames: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let clicks = frames.into_iter().flat_map(click::records::<Click<'a>>);
-        let mut clicks: Vec<_> = clicks.map(|(click, record)| (click.link, click.at, click.is_bot, record)).collect();
-        clicks.sort_unstable_by_key(|&(link, ..)| link);
+struct Indexed {
+    link: LinkId,
+    at: i64,
+    offset: u32,
+    is_bot: bool,
+}
 
-        let chunks = clicks.chunks(ROWS_PER_CHUNK);
-        let chunks =
-            chunks.map(|chunk| chunk.iter().map(|(.., record)| *record).collect::<Vec<_>>().concat()).collect();
-        let increases = clicks.chunk_by(|one, next| one.0 == next.0).map(|of_link| {
-            let by_people = of_link.iter().filter(|(_, _, is_bot, _)| !is_bot);
-            let (clicks, last_at) =
-                by_people.fold((0, None), |(count, last), (_, at, ..)| (count + 1, last.max(Some(*at))));
-            let last_click_at = last_at.and_then(DateTime::from_timestamp_micros);
-            Increase { link: of_link[0].0, clicks, bots: of_link.len() as i64 - clicks, last_click_at }
-        });
+impl Batch {
+    /// `records` holds clicks as [`Click::append_to`] wrote them.
+    pub fn new(records: Vec<u8>) -> Self {
+        let clicks = click::records::<Click<'_>>(&records);
+        let mut index: Vec<_> = clicks
+            .map(|(offset, Click { link, at, is_bot, .. })| Indexed { link, at, offset: offset as u32, is_bot })
+            .collect();
+        index.sort_unstable_by_key(|click| click.link);
         let mut quarters = HashSet::default();
         // Not collected, which would reserve a place for every click.
-        clicks.iter().for_each(|(_, at, ..)| _ = quarters.insert(Quarter::containing(*at)));
+        index.iter().for_each(|click| _ = quarters.insert(Quarter::containing(click.at)));
         let months = quarters.iter().map(|quarter| Span::Month.around(quarter.start()).start).collect();
-        Self { chunks, increases: increases.collect(), months }
+        Self { records, index, months }
     }
 
     /// Returns how many clicks it stored, which is none if this id was stored before.
-    pub async fn store(self, db: &Db, id: BatchId) -> Result<usize> {
+    pub async fn store(mut self, db: &Db, id: BatchId) -> Result<usize> {
         self.ensure_partitions(db).await?;
         let mut transaction = db.begin().await?;
         store::log::lock_for_adding(&mut transaction).await?;
         if !store::log::advance(&mut transaction, id).await? {
             return Ok(0);
+        }
+        if let Some(since) = self.index.iter().map(|click| click.at).min().and_then(DateTime::from_timestamp_micros) {
+            // Clicks that were on their way when their link was reset.
+            let resets = store::totals::resets_since(&mut transaction, since).await?;
+            self.index.retain(|click| resets.get(&click.link).is_none_or(|reset| reset.timestamp_micros() < click.at));
         }
         self.store_in(transaction).await
     }
@@ -78,25 +81,44 @@ impl Batch {
 
     /// Commits the transaction, which holds the lock for adding.
     pub(super) async fn store_in(self, mut transaction: Transaction) -> Result<usize> {
-        let count = self.increases.iter().map(|increase| increase.clicks + increase.bots).sum::<i64>();
-        let busy = store::totals::add(&mut transaction, &self.increases).await?;
+        let busy = store::totals::add(&mut transaction, &self.increases()).await?;
         // Before the copy, so that this batch's rows are not summarised twice.
         let newly_busy: Vec<LinkId> = busy.iter().filter(|(_, rolled_up)| !rolled_up).map(|(link, _)| *link).collect();
         fold::roll_up_links(&mut transaction, &newly_busy).await?;
 
-        let mut summariser =
-            Summariser { busy: busy.into_iter().map(|(link, _)| link).collect(), ..Summariser::default() };
-        for chunk in self.chunks {
-            let work = spawn_blocking(move || (summariser.add_chunk(&chunk), summariser));
-            let rows;
-            (rows, summariser) = work.await.map_err(Error::internal)?;
-            copy::send(&mut transaction, rows).await?;
+        let (count, month) = (self.index.len(), self.months.first().copied().filter(|_| self.months.len() == 1));
+        let summariser = Summariser { busy: busy.into_iter().map(|(link, _)| link).collect(), ..Summariser::default() };
+        let mut work = Box::new((self, summariser));
+        for start in (0..count).step_by(ROWS_PER_CHUNK) {
+            let encode = move || {
+                let (batch, summariser) = &mut *work;
+                summariser.add_chunk(batch.clicks_from(start).take(ROWS_PER_CHUNK));
+                work
+            };
+            work = spawn_blocking(encode).await.map_err(Error::internal)?;
+            copy::send(&mut transaction, month, &work.1.rows).await?;
         }
-        let parts = spawn_blocking(|| summariser.finish()).await.map_err(Error::internal)?;
+        let parts = spawn_blocking(|| work.1.finish()).await.map_err(Error::internal)?;
         store::rollups::add_parts(&mut transaction, &parts).await?;
         transaction.commit().await?;
         metrics::counter!("waypost_clicks_stored_total").increment(count as u64);
-        Ok(count as usize)
+        Ok(count)
+    }
+
+    fn increases(&self) -> Vec<Increase> {
+        let increase = |of_link: &[Indexed]| {
+            let by_people = of_link.iter().filter(|click| !click.is_bot);
+            let (clicks, last_at) =
+                by_people.fold((0, None), |(count, last), click| (count + 1, last.max(Some(click.at))));
+            let last_click_at = last_at.and_then(DateTime::from_timestamp_micros);
+            Increase { link: of_link[0].link, clicks, bots: of_link.len() as i64 - clicks, last_click_at }
+        };
+        self.index.chunk_by(|one, next| one.link == next.link).map(increase).collect()
+    }
+
+    fn clicks_from(&self, start: usize) -> impl Iterator<Item = Click<'_>> {
+        let read = |indexed: &Indexed| click::records(&self.records[indexed.offset as usize..]).next();
+        self.index[start..].iter().filter_map(read).map(|(_, click)| click)
     }
 }
 
@@ -106,19 +128,19 @@ struct Summariser {
     busy: HashSet<LinkId>,
     open: HashMap<(WorkspaceId, Option<LinkId>, Quarter), Summary>,
     parts: Vec<Rollup>,
+    /// The latest chunk as rows to copy, which spares a second pass over it.
+    rows: Vec<u8>,
 }
 
 impl Summariser {
-    /// Returns the chunk as rows to copy, which spares a second pass over it.
-    fn add_chunk(&mut self, chunk: &[u8]) -> Vec<u8> {
+    fn add_chunk<'a>(&mut self, clicks: impl Iterator<Item = Click<'a>>) {
         let mut last = None;
-        let rows = copy::encode(click::records::<Click<'_>>(chunk).map(|(click, _)| {
+        let clicks = clicks.inspect(|click| {
             last = Some(click.link).filter(|link| self.busy.contains(link));
-            self.open.entry((click.workspace, last, Quarter::containing(click.at))).or_default().add(&click);
-            click
-        }));
+            self.open.entry((click.workspace, last, Quarter::containing(click.at))).or_default().add(click);
+        });
+        copy::encode(clicks, &mut self.rows);
         self.close_links_but(last);
-        rows
     }
 
     /// Packs the links' summaries, and adds them to their workspaces'.

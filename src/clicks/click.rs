@@ -84,10 +84,11 @@ impl Click<'_> {
     }
 }
 
-/// Reads values that were written one after another, each with its own bytes.
-pub(super) fn records<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> impl Iterator<Item = (T, &'a [u8])> {
+/// Reads values that were written one after another, each with its offset.
+pub(super) fn records<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> impl Iterator<Item = (usize, T)> {
+    let mut offset = 0;
     std::iter::from_fn(move || {
-        let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
-        Some((value, bytes.split_off(..bytes.len() - rest.len())?))
+        let (value, rest) = postcard::take_from_bytes(&bytes[offset..]).ok()?;
+        Some((std::mem::replace(&mut offset, bytes.len() - rest.len()), value))
     })
 }

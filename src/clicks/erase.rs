@@ -23,7 +23,7 @@ pub async fn link(connection: &mut PgConnection, workspace: WorkspaceId, link: L
     // A visitor cannot be subtracted from a sketch, so the days are summarised afresh.
     for day in store::log::delete_link_rows(connection, workspace, link).await? {
         let day = Span::Day.around(day);
-        store::rollups::delete_quarters(connection, workspace, &day).await?;
+        store::rollups::delete_within_days(connection, workspace, &day).await?;
         // The empty summary has the day rebuilt even if no click is left in it.
         let mut summaries = BTreeMap::from([(Quarter::containing(day.start.timestamp_micros()), Summary::default())]);
         let selection = Selection { during: Some(day), ..Selection::all(workspace) };

@@ -45,16 +45,14 @@ pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<W
     if summaries.is_empty() {
         return Ok(false);
     }
-    // A day is rebuilt from its quarters, not added to, so that a value that rises slowly is never trimmed away.
-    for (span, made_of) in [(Span::Quarter, Span::Quarter), (Span::Day, Span::Quarter), (Span::Month, Span::Day)] {
+    // A longer span is rebuilt from the shorter, not added to, so that a value that rises slowly is never trimmed away.
+    for (span, made_of) in Span::ALL.into_iter().zip([Span::Quarter].into_iter().chain(Span::ALL)) {
         if span != Span::Quarter {
             let widened = |place: Place| Place { starts_at: span.around(place.starts_at).start, ..place };
             summaries = summaries.into_keys().map(|place| (widened(place), Summary::default())).collect();
         }
         store::rollups::absorb(connection, span, made_of, &mut summaries).await?;
-        let rollups = summaries
-            .iter_mut()
-            .map(|(place, summary)| Rollup { place: *place, packed: std::mem::take(summary).pack() });
+        let rollups = summaries.iter_mut().map(|(place, summary)| Rollup::at(*place, std::mem::take(summary)));
         store::rollups::put(connection, span, &rollups.collect::<Vec<_>>()).await?;
     }
     Ok(true)

@@ -23,5 +23,5 @@ pub use self::{
     pipeline::Pipeline,
     queue::{Hit, Queue},
     span::{Quarter, Span},
-    store::rollups::{Detail, read as read_rollups},
+    store::rollups::{Detail, Reading, read as read_rollups},
 };

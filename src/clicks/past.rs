@@ -72,7 +72,7 @@ pub async fn add(db: &Db, workspace: WorkspaceId, clicks: &[(LinkId, PastClick)]
         click.append_to(workspace, *link, &mut records);
         links.push(*link);
     }
-    let batch = spawn_blocking(move || Batch::new([records.as_slice()])).await.map_err(Error::internal)?;
+    let batch = spawn_blocking(move || Batch::new(records)).await.map_err(Error::internal)?;
     batch.ensure_partitions(db).await?;
     store::log::lock_for_adding(&mut transaction).await?;
     store::past::take_from_imported_totals(&mut transaction, &links).await?;

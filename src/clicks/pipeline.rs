@@ -64,6 +64,8 @@ impl Pipeline {
         let folder = config.data_dir.join(FOLDER).join(store::log::instance(db.pool()).await?.to_string());
         let advice = || format!("Make {} writable, or choose another WAYPOST_DATA_DIR", folder.display());
         let spool = Mutex::new(Spool::open(folder.clone(), config.spool_size.as_u64()).with_context(advice)?);
+        // Always the same connection, whose caches stay warm, and which no other work can take.
+        let db = db.on_one_connection();
         let stages = Arc::new(Stages { db, queue, locator, keys: VisitorKeys::default(), spool });
         stages.keys.agree(&stages.db).await?;
 
@@ -93,7 +95,7 @@ impl Stages {
             self.queue.swap(&mut hits);
             let (key, mut count) = (self.keys.today(), 0);
             clicks.clear();
-            for (hit, _) in click::records::<Hit<'_>>(&hits) {
+            for (_, hit) in click::records::<Hit<'_>>(&hits) {
                 enrich::append_click(&hit, &self.locator, &key, &mut clicks);
                 count += 1;
             }
@@ -151,8 +153,8 @@ impl Stages {
         loop {
             let Some((id, path)) = self.spool.lock().next_sealed() else { return Ok(stored) };
             let read = move || match fs::read(path) {
-                Err(gone) if gone.kind() == ErrorKind::NotFound => Ok(batch::Batch::new([])),
-                file => Ok(batch::Batch::new(spool::frames(&file.map_err(Error::internal)?))),
+                Err(gone) if gone.kind() == ErrorKind::NotFound => Ok(batch::Batch::new(Vec::new())),
+                file => Ok(batch::Batch::new(spool::records(file.map_err(Error::internal)?))),
             };
             let batch = spawn_blocking(read).await.map_err(Error::internal).flatten()?;
             stored += self.db.unless_down(batch.store(&self.db, id)).await??;

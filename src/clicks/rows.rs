@@ -23,19 +23,21 @@ pub struct Selection<'a> {
     pub filters: &'a [(Dimension, String)],
     /// Only this many of the latest clicks by people, newest first.
     pub latest: Option<usize>,
+    /// If not, every dimension is read as empty.
+    pub with_values: bool,
 }
 
 impl Selection<'_> {
     pub fn all(workspace: WorkspaceId) -> Self {
-        Self { workspace, links: None, during: None, filters: &[], latest: None }
+        Self { workspace, links: None, during: None, filters: &[], latest: None, with_values: true }
     }
 
     pub fn query(&self) -> QueryBuilder<Postgres> {
-        let values = Dimension::ALL.map(Dimension::name).join(", ");
-        let mut query = QueryBuilder::new(format!(
-            "SELECT {values}, workspace_id, link_id, clicked_at, visitor, is_bot FROM clicks"
-        ));
-        query.push(" WHERE workspace_id = ").push_bind(self.workspace);
+        let mut query = QueryBuilder::new("SELECT workspace_id, link_id, clicked_at, visitor, is_bot");
+        for dimension in Dimension::ALL.iter().filter(|_| self.with_values) {
+            query.push(", ").push(dimension.name());
+        }
+        query.push(" FROM clicks WHERE workspace_id = ").push_bind(self.workspace);
         if let Some(links) = self.links {
             query.push(" AND link_id = ANY (").push_bind(links).push(")");
         }
@@ -60,16 +62,15 @@ impl Selection<'_> {
 /// Reads a row of [`Selection::query`].
 pub fn click(row: &PgRow) -> Result<Click<'_>> {
     let mut values = [""; Dimension::COUNT];
-    for (index, value) in values.iter_mut().enumerate() {
+    for (index, value) in (5..row.len()).zip(&mut values) {
         *value = row.try_get_unchecked::<Option<&str>, _>(index)?.unwrap_or_default();
     }
-    let next = Dimension::COUNT;
     Ok(Click {
-        workspace: row.try_get_unchecked(next)?,
-        link: row.try_get_unchecked(next + 1)?,
-        at: row.try_get_unchecked::<DateTime<Utc>, _>(next + 2)?.timestamp_micros(),
-        visitor: row.try_get_unchecked::<i64, _>(next + 3)?.cast_unsigned(),
-        is_bot: row.try_get_unchecked(next + 4)?,
+        workspace: row.try_get_unchecked(0)?,
+        link: row.try_get_unchecked(1)?,
+        at: row.try_get_unchecked::<DateTime<Utc>, _>(2)?.timestamp_micros(),
+        visitor: row.try_get_unchecked::<i64, _>(3)?.cast_unsigned(),
+        is_bot: row.try_get_unchecked(4)?,
         values,
     })
 }

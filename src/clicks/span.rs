@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use chrono::{DateTime, Datelike, Months, NaiveTime, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, Months, NaiveTime, TimeDelta, Timelike, Utc};
 use serde::{Deserialize, Serialize};
 
 const QUARTER_MICROS: i64 = 15 * 60 * 1_000_000;
@@ -24,11 +24,17 @@ impl Quarter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Span {
     Quarter,
+    ThreeHours,
     Day,
+    /// From the 1st, 11th or 21st of a month.
+    TenDays,
     Month,
 }
 
 impl Span {
+    /// Each is made of a few of the one before, so any range is made of few in all.
+    pub const ALL: [Self; 5] = [Self::Quarter, Self::ThreeHours, Self::Day, Self::TenDays, Self::Month];
+
     /// The span that `time` falls in.
     pub fn around(self, time: DateTime<Utc>) -> Range<DateTime<Utc>> {
         let day = time.date_naive().and_time(NaiveTime::MIN).and_utc();
@@ -37,7 +43,16 @@ impl Span {
                 let start = Quarter::containing(time.timestamp_micros()).start();
                 start..start + TimeDelta::minutes(15)
             }
+            Self::ThreeHours => {
+                let start = day + TimeDelta::hours((time.hour() / 3 * 3).into());
+                start..start + TimeDelta::hours(3)
+            }
             Self::Day => day..day + TimeDelta::days(1),
+            Self::TenDays => {
+                let (month, days_before) = (Self::Month.around(time), (day.day0() / 10 * 10).min(20));
+                let start = month.start + TimeDelta::days(days_before.into());
+                start..if days_before == 20 { month.end } else { start + TimeDelta::days(10) }
+            }
             Self::Month => {
                 let start = day - TimeDelta::days(day.day0().into());
                 start..start + Months::new(1)
@@ -48,7 +63,7 @@ impl Span {
     /// Covers `range` exactly, with spans as long as will fit.
     pub fn cover(range: Range<DateTime<Utc>>) -> Vec<(Self, Range<DateTime<Utc>>)> {
         let (mut pieces, mut span, mut rest) = (Vec::new(), Self::Quarter, range);
-        for longer in [Self::Day, Self::Month] {
+        for longer in Self::ALL.into_iter().skip(1) {
             let inner = longer.around(rest.start - TimeDelta::microseconds(1)).end..longer.around(rest.end).start;
             if inner.is_empty() {
                 break;

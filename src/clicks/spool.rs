@@ -15,6 +15,7 @@ use uuid::Uuid;
 use super::batch::BatchId;
 
 const EXTENSION: &str = "clicks";
+const HEADER_BYTES: usize = 8;
 const MOST_BYTES_PER_FILE: u64 = 20 << 20;
 
 pub struct Spool {
@@ -91,15 +92,23 @@ fn id_of(path: &Path) -> Option<BatchId> {
     Some(BatchId { run: run.parse().ok()?, number: number.parse().ok()? })
 }
 
-/// The contents of a file's frames, up to the first that is torn.
-pub fn frames(mut file: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::from_fn(move || {
-        let (length, rest) = file.split_first_chunk()?;
-        let (checksum, rest) = rest.split_first_chunk()?;
-        let (records, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-        file = rest;
-        (crc32fast::hash(records) == u32::from_le_bytes(*checksum)).then_some(records)
-    })
+/// The contents of a file's frames, up to the first that is torn. They are joined in place, since a file is large.
+pub fn records(mut file: Vec<u8>) -> Vec<u8> {
+    let (mut read, mut kept) = (0, 0);
+    while let Some(length) = whole_frame(&file[read..]) {
+        file.copy_within(read + HEADER_BYTES..read + HEADER_BYTES + length, kept);
+        (read, kept) = (read + HEADER_BYTES + length, kept + length);
+    }
+    file.truncate(kept);
+    file
+}
+
+/// The length of the first frame's content, unless it is torn.
+fn whole_frame(bytes: &[u8]) -> Option<usize> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let (checksum, rest) = rest.split_first_chunk()?;
+    let records = rest.get(..u32::from_le_bytes(*length) as usize)?;
+    (crc32fast::hash(records) == u32::from_le_bytes(*checksum)).then_some(records.len())
 }
 
 #[cfg(test)]
@@ -108,7 +117,7 @@ mod tests {
 
     use super::*;
     use crate::{
-        clicks::{Click, click::records},
+        clicks::{Click, click},
         testing::seeded,
     };
 
@@ -121,10 +130,11 @@ mod tests {
         let (_, path) = Spool::open(folder.path().into(), 1000).unwrap().next_sealed().unwrap();
         let mut file = fs::read(path).unwrap();
         for length in 0..=file.len() {
-            assert_eq!(frames(&file[..length]).count(), usize::from(length >= 13) + usize::from(length == 27));
+            let whole = ["", "first", "firstsecond"][usize::from(length >= 13) + usize::from(length == 27)];
+            assert_eq!(records(file[..length].to_vec()), whole.as_bytes());
         }
         file[25] ^= 1;
-        assert_eq!(frames(&file).collect::<Vec<_>>(), [b"first"]);
+        assert_eq!(records(file), b"first");
     }
 
     #[test]
@@ -157,9 +167,10 @@ mod tests {
             let place = place.index(file.len());
             file.splice(place..place, damage.iter().copied());
 
-            let found: Vec<Click<'_>> = frames(&file).flat_map(records).map(|(click, _)| click).collect();
+            let whole = records(file);
+            let found: Vec<Click<'_>> = click::records(&whole).map(|(_, click)| click).collect();
             prop_assert!(clicks.starts_with(&found) && (!damage.is_empty() || found == clicks));
-            prop_assert!(records::<Click<'_>>(&damage).map(|(_, bytes)| bytes.len()).sum::<usize>() <= damage.len());
+            prop_assert!(click::records::<Click<'_>>(&damage).all(|(offset, _)| offset < damage.len()));
         }
     }
 }

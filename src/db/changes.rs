@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use compact_str::CompactString;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, Postgres, types::Json};
@@ -22,7 +23,7 @@ use crate::error::Result;
 #[serde(rename_all = "snake_case")]
 pub enum Change {
     /// The links on these lookup keys.
-    Addresses(Vec<(DomainId, String)>),
+    Addresses(Vec<(DomainId, CompactString)>),
     /// Who may do what: a key, a member or a user.
     Access,
     Domains,

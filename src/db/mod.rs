@@ -79,6 +79,10 @@ impl Db {
         pool::lazy(self.connect_options(), self.pulse.clone(), size, Some(query_limit))
     }
 
+    pub fn on_one_connection(self) -> Self {
+        Self { pool: pool::lazy(self.connect_options(), self.pulse.clone(), 1, None), ..self }
+    }
+
     /// Lets `work` take as long as it needs, but gives up soon after the database falls silent.
     pub fn unless_down<T>(&self, work: impl Future<Output = T>) -> impl Future<Output = crate::error::Result<T>> {
         self.pulse.unless_down(work)

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use compact_str::CompactString;
 use icu_casemap::CaseMapper;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
@@ -16,8 +17,8 @@ use crate::{
 
 pub const SHORT: usize = 7;
 pub const LONG: usize = 22;
-/// No code is longer, which keeps every key within what an index entry can hold.
-pub const MOST_BYTES: usize = 1024;
+/// No code is longer, so that key, seat and code together fit in an index entry.
+pub const MOST_BYTES: usize = 800;
 /// The most `/`-separated parts of an alias.
 pub const MOST_PARTS: usize = 8;
 const MOST_CHARS: usize = 64;
@@ -40,7 +41,7 @@ const EMOJI_STYLE: char = '\u{FE0F}';
 const JOINERS: [char; 2] = ['\u{200C}', '\u{200D}'];
 
 /// What the filter, the cache and the change log know an address by.
-pub type Key = (DomainId, String);
+pub type Key = (DomainId, CompactString);
 
 /// One way to reach a link.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,8 +118,8 @@ pub fn is_trailing(character: char) -> bool {
     "/.,;:!?)]}>'\"+ …”’»。、，！？）」』】".contains(character)
 }
 
-pub fn key(spelling: &str) -> String {
-    let mut key = fold(spelling);
+pub fn key(spelling: &str) -> CompactString {
+    let mut key = CompactString::from(fold(spelling));
     let kept = key.trim_end_matches(is_trailing).len();
     if kept > 0 {
         key.truncate(kept);

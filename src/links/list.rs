@@ -140,11 +140,6 @@ pub async fn find_many(catalog: &Catalog, actor: &Actor, ids: &[LinkId]) -> Resu
     Ok(links)
 }
 
-/// The code of each link that still exists, for labelling clicks that the caller may see.
-pub async fn codes_of(catalog: &Catalog, ids: &[LinkId]) -> Result<foldhash::HashMap<LinkId, String>> {
-    store::read::codes(catalog.db.pool(), ids).await
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -40,11 +40,12 @@ pub use self::{
     forward::forwards_query,
     idempotency::Idempotency,
     link::{Link, Status},
-    list::{Listing, Page, Sort, codes_of, find, find_by_id, find_many, list},
+    list::{Listing, Page, Sort, find, find_by_id, find_many, list},
     lookup::{Found, Lookup},
     route::{Outcome, Redirect, Route, Visit, check_password, spend},
     rules::{Conditions, Rule, Variant},
     settings::{Behaviour, Card, MOST_TITLE_CHARS, Settings},
+    store::read::codes_of,
 };
 use crate::{
     accounts::Domains,

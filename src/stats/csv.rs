@@ -77,7 +77,8 @@ impl Stats {
 
     async fn sheet_of(&self, rows: &[PgRow], query: &Query) -> Result<Sheet> {
         let clicks = rows.iter().map(rows::click).collect::<Result<Vec<_>>>()?;
-        let codes = links::codes_of(&self.catalog, &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
+        let codes =
+            links::codes_of(self.catalog.db.pool(), &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
         let mut sheet = Sheet::default();
         for click in clicks {
             let time = DateTime::from_timestamp_micros(click.at).unwrap_or_default().with_timezone(&query.zone);

@@ -11,9 +11,9 @@ use super::{Query, Stats, period::Period, report};
 use crate::{
     accounts::Actor,
     clicks::{
-        self, Detail, Dimension,
+        self, Detail, Dimension, Reading,
         rows::{self, Selection},
-        summary::{Packed, Summary},
+        summary::Summary,
     },
     db::{LinkId, WorkspaceId},
     error::Result,
@@ -47,13 +47,7 @@ impl Scope {
         during: Range<DateTime<Utc>>,
         filters: &'a [(Dimension, String)],
     ) -> Selection<'a> {
-        Selection {
-            workspace: self.workspace,
-            links: self.links.as_deref(),
-            during: Some(during),
-            filters,
-            latest: None,
-        }
+        Selection { links: self.links.as_deref(), during: Some(during), filters, ..Selection::all(self.workspace) }
     }
 }
 
@@ -64,7 +58,7 @@ pub struct Latest {
     pub values: [String; Dimension::COUNT],
 }
 
-/// Where [`collect`] puts the clicks of each link.
+/// Where [`Source::collect`] puts the clicks of each link.
 pub(super) trait Sink {
     fn summary(&mut self, link: LinkId) -> &mut Summary;
 }
@@ -81,29 +75,56 @@ impl Sink for HashMap<LinkId, Summary> {
     }
 }
 
-pub(super) async fn collect<S: Sink + Default>(
-    connection: &mut PgConnection,
-    scope: &Scope,
-    during: Range<DateTime<Utc>>,
-    filters: &[(Dimension, String)],
-    detail: Detail,
-) -> Result<S> {
-    let (rolled_up, unrolled) = match &scope.links {
-        links if !filters.is_empty() => (Some(Vec::new()), links.clone()),
-        None => (None, Some(Vec::new())),
-        Some(links) => {
-            let (rolled_up, unrolled) = rows::rolled_up_among(connection, links).await?;
-            (Some(rolled_up), Some(unrolled))
-        }
-    };
-    let mut sink = S::default();
-    if rolled_up.as_ref().is_none_or(|links| !links.is_empty()) {
-        let absorb = |link, packed: &Packed<&[u8]>| sink.summary(link).absorb(packed);
-        clicks::read_rollups(connection, scope.workspace, rolled_up.as_deref(), during.clone(), detail, absorb).await?;
+/// Which of a scope's links are read from rollups, and which from rows. None stands for the whole workspace.
+pub(super) struct Source<'a> {
+    scope: &'a Scope,
+    filters: &'a [(Dimension, String)],
+    rolled_up: Option<Vec<LinkId>>,
+    unrolled: Option<Vec<LinkId>>,
+}
+
+impl<'a> Source<'a> {
+    pub async fn of(
+        connection: &mut PgConnection,
+        scope: &'a Scope,
+        filters: &'a [(Dimension, String)],
+    ) -> Result<Self> {
+        let (rolled_up, unrolled) = match &scope.links {
+            links if !filters.is_empty() => (Some(Vec::new()), links.clone()),
+            None => (None, Some(Vec::new())),
+            Some(links) => {
+                let (rolled_up, unrolled) = rows::rolled_up_among(connection, links).await?;
+                (Some(rolled_up), Some(unrolled))
+            }
+        };
+        Ok(Self { scope, filters, rolled_up, unrolled })
     }
-    let selection = Selection { links: unrolled.as_deref(), ..scope.rows(during, filters) };
-    rows::each(connection, &selection, |click| sink.summary(click.link).add(click)).await?;
-    Ok(sink)
+
+    pub async fn collect<S: Sink + Default>(
+        &self,
+        connection: &mut PgConnection,
+        during: Range<DateTime<Utc>>,
+        detail: Detail,
+    ) -> Result<S> {
+        let (mut sink, Scope { workspace, links }) = (S::default(), self.scope);
+        if self.rolled_up.as_ref().is_none_or(|links| !links.is_empty()) {
+            let reading = Reading {
+                workspace: *workspace,
+                links: self.rolled_up.as_deref(),
+                during: during.clone(),
+                detail,
+                shares_visitors: links.as_ref().is_some_and(|links| links.len() > 1),
+            };
+            clicks::read_rollups(connection, reading, |link, packed| sink.summary(link).absorb(packed)).await?;
+        }
+        let selection = Selection {
+            links: self.unrolled.as_deref(),
+            with_values: detail == Detail::Breakdowns,
+            ..self.scope.rows(during, self.filters)
+        };
+        rows::each(connection, &selection, |click| sink.summary(click.link).add(click)).await?;
+        Ok(sink)
+    }
 }
 
 /// One view of the data, so that a batch or a fold in between is not counted twice or missed.
@@ -121,7 +142,8 @@ impl Stats {
         let scope = Scope { workspace: actor.workspace, links: Some(clicked.collect()) };
         let (scope, during) = (&scope, &during);
         let read = |pool| async move {
-            collect(&mut *snapshot(pool).await?, scope, during.clone(), &[], Detail::Timeline).await
+            let mut snapshot = snapshot(pool).await?;
+            Source::of(&mut snapshot, scope, &[]).await?.collect(&mut snapshot, during.clone(), Detail::Timeline).await
         };
         let mut summaries: HashMap<LinkId, Summary> = self.pool.read(read).await?;
         Ok(links.iter().map(|link| report::clicks_by_bucket(summaries.summary(link.id), &starts)).collect())
@@ -135,7 +157,8 @@ impl Stats {
     async fn latest_from(pool: &PgPool, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {
         let (mut snapshot, mut during) = (snapshot(pool).await?, report::bounds(query));
         // The timeline tells how far back to look. With filters that is a guess, so it widens until it is enough.
-        let summary: Summary = collect(&mut snapshot, scope, during.clone(), &[], Detail::Timeline).await?;
+        let source = Source::of(&mut snapshot, scope, &[]).await?;
+        let summary: Summary = source.collect(&mut snapshot, during.clone(), Detail::Timeline).await?;
         let mut timeline: Vec<_> = summary.timeline.iter().filter(|(_, counts)| counts.clicks > 0).collect();
         timeline.sort_unstable_by_key(|(quarter, _)| std::cmp::Reverse(**quarter));
 

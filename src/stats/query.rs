@@ -31,15 +31,21 @@ impl Query {
         Self { from: None, to: None, zone, interval: None, filters: Vec::new() }
     }
 
-    /// Reads the parameters of a URL. An empty one counts as absent.
-    pub fn parse<'a>(parameters: impl IntoIterator<Item = (&'a str, &'a str)>, zone: Tz) -> Result<Self> {
+    /// Reads the parameters of a URL. An empty one counts as absent, and those in `scope` are left to the caller.
+    pub fn parse<'a>(
+        parameters: impl IntoIterator<Item = (&'a str, &'a str)>,
+        scope: &[&str],
+        zone: Tz,
+    ) -> Result<Self> {
         let (mut query, mut seen) = (Self::all_time(zone), Vec::new());
         for (name, value) in parameters.into_iter().filter(|(_, value)| !value.is_empty()) {
             if seen.contains(&name) {
                 return Err(Error::invalid(name, format!("“{name}” is given twice. Give it once.")));
             }
             seen.push(name);
-            query.set(name, text::line(name, value, 300)?)?;
+            if !scope.contains(&name) {
+                query.set(name, text::line(name, value, 300)?)?;
+            }
         }
         if query.from.zip(query.to).is_some_and(|(from, to)| to < from) {
             return Err(Error::invalid("to", "The range ends before it begins."));

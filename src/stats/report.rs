@@ -3,10 +3,12 @@
 use std::{cmp::Reverse, ops::Range};
 
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, Timelike, Utc};
+use compact_str::CompactString;
 use serde::Serialize;
+use sqlx::{PgConnection, PgPool};
 use utoipa::ToSchema;
 
-use super::{Interval, NONE, OTHER, Query, Scope, Stats, gather::collect, period::Period};
+use super::{Interval, NONE, OTHER, Query, Scope, Stats, gather::Source, period::Period};
 use crate::{
     clicks::{
         Detail, Dimension, rows,
@@ -23,7 +25,7 @@ pub struct Totals {
     pub clicks: u64,
     /// Each visitor counts once for each UTC day.
     pub visitors: u64,
-    /// True above 4,000 visitors, where the figure is within 2%.
+    /// Never true up to 4,000 visitors. An estimate is within 2%.
     pub visitors_estimated: bool,
     pub bots: u64,
 }
@@ -62,7 +64,7 @@ pub struct Report {
     pub heat_map: [[u64; 24]; 7],
     pub links: Vec<TopLink>,
     /// By dimension.
-    pub breakdowns: [Vec<Row>; Dimension::COUNT],
+    breakdowns: [Vec<Row>; Dimension::COUNT],
     /// Set if filters were applied to a range whose rows retention has dropped up to this time.
     pub filtered_since: Option<DateTime<Utc>>,
 }
@@ -77,23 +79,25 @@ impl Report {
 impl Stats {
     /// Each list names at most `most_rows` values.
     pub async fn report(&self, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
-        self.pool.read(|pool| self.report_from(pool, scope, query, most_rows)).await
+        self.pool.read(|pool| Self::report_from(pool, scope, query, most_rows)).await
     }
 
-    async fn report_from(&self, pool: &sqlx::PgPool, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
+    async fn report_from(pool: &PgPool, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
         let (mut snapshot, during, zone) = (super::gather::snapshot(pool).await?, bounds(query), query.zone);
-        let summary: Summary =
-            collect(&mut snapshot, scope, during.clone(), &query.filters, Detail::Breakdowns).await?;
+        let source = Source::of(&mut snapshot, scope, &query.filters).await?;
+        let mut summary: Summary = source.collect(&mut snapshot, during.clone(), Detail::Breakdowns).await?;
         let period = period_of(query, &summary);
         let interval = query.interval.unwrap_or(period.fitting_interval());
         let starts = period.bucket_starts(interval)?;
         let previous = match query.from {
-            Some(_) => Some(totals(
-                &collect(&mut snapshot, scope, period.previous().instants(), &query.filters, Detail::Visitors).await?,
-            )),
+            Some(_) => {
+                Some(totals(&source.collect(&mut snapshot, period.previous().instants(), Detail::Visitors).await?))
+            }
             None => None,
         };
         let rows_since = if query.filters.is_empty() { None } else { rows::rows_since(&mut *snapshot).await? };
+        let totals = totals(&summary);
+        let links = top_links(&mut snapshot, std::mem::take(&mut summary.links), totals.clicks, most_rows).await?;
         drop(snapshot);
         let previous = previous.filter(|_| rows_since.is_none_or(|since| since <= period.previous().instants().start));
 
@@ -103,7 +107,6 @@ impl Stats {
             heat_map[local.weekday().num_days_from_monday() as usize][local.hour() as usize] += counts.clicks;
         }
         let series = starts.iter().zip(clicks_by_bucket(&summary, &starts));
-        let totals = totals(&summary);
         Ok(Report {
             from: period.from,
             to: period.to,
@@ -114,22 +117,27 @@ impl Stats {
                 .map(|(start, clicks)| Bucket { start: start.with_timezone(&zone).fixed_offset(), clicks })
                 .collect(),
             heat_map,
-            links: self.top_links(summary.links, totals.clicks, most_rows).await?,
+            links,
             breakdowns: summary.values.map(|tally| breakdown(tally, totals.clicks, most_rows)),
             filtered_since: rows_since.filter(|since| during.start < *since),
         })
     }
+}
 
-    async fn top_links(&self, tally: Tally<LinkId>, clicks: u64, most_rows: usize) -> Result<Vec<TopLink>> {
-        let mut top = tally.top(most_rows).counts;
-        top.sort_unstable_by_key(|&(link, clicks)| (Reverse(clicks), link));
-        let codes = links::codes_of(&self.catalog, &top.iter().map(|(link, _)| *link).collect::<Vec<_>>()).await?;
-        let named = |(id, clicks)| Some(TopLink { id: Some(id), value: codes.get(&id)?.clone(), clicks });
-        let mut top: Vec<TopLink> = top.into_iter().filter_map(named).collect();
-        let rest = clicks - top.iter().map(|link| link.clicks).sum::<u64>();
-        top.extend((rest > 0).then(|| TopLink { id: None, value: OTHER.into(), clicks: rest }));
-        Ok(top)
-    }
+async fn top_links(
+    connection: &mut PgConnection,
+    tally: Tally<LinkId>,
+    clicks: u64,
+    most_rows: usize,
+) -> Result<Vec<TopLink>> {
+    let mut top = tally.top(most_rows).counts;
+    top.sort_unstable_by_key(|&(link, clicks)| (Reverse(clicks), link));
+    let codes = links::codes_of(connection, &top.iter().map(|(link, _)| *link).collect::<Vec<_>>()).await?;
+    let named = |(id, clicks)| Some(TopLink { id: Some(id), value: codes.get(&id)?.clone(), clicks });
+    let mut top: Vec<TopLink> = top.into_iter().filter_map(named).collect();
+    let rest = clicks - top.iter().map(|link| link.clicks).sum::<u64>();
+    top.extend((rest > 0).then(|| TopLink { id: None, value: OTHER.into(), clicks: rest }));
+    Ok(top)
 }
 
 /// The instants to read. An open end reaches past every click.
@@ -148,8 +156,13 @@ fn period_of(query: &Query, summary: &Summary) -> Period {
 
 fn totals(summary: &Summary) -> Totals {
     let counts = summary.total();
-    let visitors = summary.visitors.count().min(counts.clicks);
-    Totals { clicks: counts.clicks, visitors, visitors_estimated: summary.visitors.is_estimate(), bots: counts.bots }
+    let visitors = summary.visitors.head_count();
+    Totals {
+        clicks: counts.clicks,
+        visitors: visitors.count.min(counts.clicks),
+        visitors_estimated: visitors.is_estimate,
+        bots: counts.bots,
+    }
 }
 
 pub(super) fn clicks_by_bucket(summary: &Summary, starts: &[DateTime<Utc>]) -> Vec<u64> {
@@ -161,9 +174,10 @@ pub(super) fn clicks_by_bucket(summary: &Summary, starts: &[DateTime<Utc>]) -> V
     buckets
 }
 
-fn breakdown(tally: Tally<String>, clicks: u64, most_rows: usize) -> Vec<Row> {
+fn breakdown(tally: Tally<CompactString>, clicks: u64, most_rows: usize) -> Vec<Row> {
     let top = tally.top(most_rows);
-    let mut rows: Vec<Row> = top.counts.into_iter().map(|(value, clicks)| Row { value, clicks }).collect();
+    let mut rows: Vec<Row> =
+        top.counts.into_iter().map(|(value, clicks)| Row { value: value.into(), clicks }).collect();
     let without_value = clicks - top.other - rows.iter().map(|row| row.clicks).sum::<u64>();
     rows.push(Row { value: NONE.into(), clicks: without_value });
     rows.sort_unstable_by(|one, other| other.clicks.cmp(&one.clicks).then_with(|| one.value.cmp(&other.value)));

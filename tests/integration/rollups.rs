@@ -44,7 +44,7 @@ fn batch(random: &mut StdRng) -> Vec<u8> {
         values[9] = ["", "", "mail", "ü, \"x\""].choose(random).unwrap();
         let (link, visitor) = (
             *[1, 1, 1, 1, 2, 2, 3].choose(random).unwrap(),
-            StdRng::seed_from_u64(random.random_range(0..3000)).random(),
+            StdRng::seed_from_u64(random.random_range(0..50)).random(),
         );
         Click { workspace: WorkspaceId(1), link: LinkId(link), at, visitor, is_bot: random.random_bool(0.1), values }
             .append_to(&mut records);
@@ -76,7 +76,7 @@ async fn compare(server: &Server, pool: &sqlx::PgPool, random: &mut StdRng) {
     let local = format!("clicked_at AT TIME ZONE '{zone}'");
     let rows = format!("FROM clicks WHERE ({local})::date BETWEEN '{from}' AND '{to}' AND {scope} AND {condition}");
     let totals = format!(
-        "SELECT count(*) FILTER (WHERE NOT is_bot), count(DISTINCT visitor) FILTER (WHERE NOT is_bot), count(*) FILTER (WHERE is_bot) {rows}"
+        "SELECT count(*) FILTER (WHERE NOT is_bot), count(DISTINCT (visitor, date_trunc('day', clicked_at, 'UTC'))) FILTER (WHERE NOT is_bot), count(*) FILTER (WHERE is_bot) {rows}"
     );
     let totals: (i64, i64, i64) = sqlx::query_as(AssertSqlSafe(totals)).fetch_one(pool).await.unwrap();
     assert_eq!(json!([stats["clicks"], stats["visitors"], stats["bots"]]), json!(totals), "{path}");
@@ -107,7 +107,7 @@ async fn rollups_equal_rows_with_late_and_repeated_batches() {
     for number in 0..14 {
         batches.push((batch(&mut random), BatchId { run, number }));
         for (records, id) in [batches.last().unwrap(), batches.choose(&mut random).unwrap()] {
-            Batch::new([records.as_slice()]).store(&db, *id).await.unwrap();
+            Batch::new(records.clone()).store(&db, *id).await.unwrap();
         }
         if random.random() {
             clicks::tidy(&db, None).await.unwrap();

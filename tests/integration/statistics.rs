@@ -22,7 +22,7 @@ async fn click_at(server: &Server, link: i64, times: &[&str]) {
             .append_to(&mut records);
     }
     let id = BatchId { run: uuid::Uuid::new_v4(), number: 1 };
-    Batch::new([records.as_slice()]).store(&Db::from_pool(server.instance.pool()), id).await.unwrap();
+    Batch::new(records).store(&Db::from_pool(server.instance.pool()), id).await.unwrap();
 }
 
 async fn series(server: &Server, query: &str) -> Vec<String> {

@@ -53,6 +53,10 @@ pub async fn advance(connection: &mut PgConnection, id: BatchId) -> Result<bool>
     Ok(query.execute(connection).await?.rows_affected() > 0)
 }
 
+pub fn partition(month: DateTime<Utc>) -> String {
+    month.format("clicks_%Y_%m").to_string()
+}
+
 pub async fn ensure_partition(pool: &PgPool, month: DateTime<Utc>) -> Result<()> {
     sqlx::query!("SELECT FROM ensure_click_partition($1)", month).execute(pool).await?;
     Ok(())
@@ -72,7 +76,7 @@ pub async fn drop_partition(connection: &mut PgConnection, month: &Range<DateTim
         .execute(&mut *connection)
         .await?;
     // While this waits for a long read, every other read waits too. The next round tries again.
-    let drop = format!("SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS clicks_{}", month.start.format("%Y_%m"));
+    let drop = format!("SET LOCAL lock_timeout = '2s'; DROP TABLE IF EXISTS {}", partition(month.start));
     connection.execute(AssertSqlSafe(drop)).await?;
     Ok(())
 }

@@ -26,13 +26,18 @@ pub struct Place {
 }
 
 pub struct Rollup {
-    pub place: Place,
-    pub packed: Packed,
+    place: Place,
+    head_count: Vec<u8>,
+    packed: Packed,
 }
 
 impl Rollup {
     pub fn new(workspace: WorkspaceId, link: Option<LinkId>, starts_at: DateTime<Utc>, summary: Summary) -> Self {
-        Self { place: Place { workspace, link: link.unwrap_or(NO_LINK), starts_at }, packed: summary.pack() }
+        Self::at(Place { workspace, link: link.unwrap_or(NO_LINK), starts_at }, summary)
+    }
+
+    pub fn at(place: Place, summary: Summary) -> Self {
+        Self { place, head_count: summary.pack_head_count(), packed: summary.pack() }
     }
 }
 
@@ -55,6 +60,7 @@ macro_rules! write_rollups {
             column($rollups, |rollup| rollup.packed.timeline.as_slice()) as _,
             column($rollups, |rollup| rollup.packed.visitors.as_slice()) as _,
             column($rollups, |rollup| rollup.packed.breakdowns.as_slice()) as _,
+            column($rollups, |rollup| rollup.head_count.as_slice()) as _,
             $($more),*
         )
         .execute($connection)
@@ -65,8 +71,9 @@ pub async fn add_parts(connection: &mut PgConnection, parts: &[Rollup]) -> Resul
     write_rollups!(
         connection,
         parts,
-        "INSERT INTO rollup_parts (span, workspace_id, link_id, starts_at, timeline, visitors, breakdowns)
-         SELECT 0, * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bytea[], $5::bytea[], $6::bytea[])"
+        "INSERT INTO rollup_parts (span, workspace_id, link_id, starts_at, timeline, visitors, breakdowns, head_count)
+         SELECT 0, * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bytea[], $5::bytea[], $6::bytea[],
+                                 $7::bytea[])"
     )
     .await?;
     Ok(())
@@ -76,10 +83,12 @@ pub async fn put(connection: &mut PgConnection, span: Span, rollups: &[Rollup]) 
     write_rollups!(
         connection,
         rollups,
-        "INSERT INTO rollups (span, workspace_id, link_id, starts_at, timeline, visitors, breakdowns)
-         SELECT $7, * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bytea[], $5::bytea[], $6::bytea[])
+        "INSERT INTO rollups (span, workspace_id, link_id, starts_at, timeline, visitors, breakdowns, head_count)
+         SELECT $8, * FROM unnest($1::bigint[], $2::bigint[], $3::timestamptz[], $4::bytea[], $5::bytea[], $6::bytea[],
+                                 $7::bytea[])
          ON CONFLICT (workspace_id, link_id, span, starts_at) DO UPDATE
-         SET timeline = excluded.timeline, visitors = excluded.visitors, breakdowns = excluded.breakdowns",
+         SET timeline = excluded.timeline, visitors = excluded.visitors, breakdowns = excluded.breakdowns,
+             head_count = excluded.head_count",
         span as i16
     )
     .await?;
@@ -158,29 +167,43 @@ pub async fn absorb(
     Ok(())
 }
 
-/// Streams the summaries that make up `range`: those of `links`, or else the workspace's own.
+pub struct Reading<'a> {
+    pub workspace: WorkspaceId,
+    /// None for the workspace's own summaries.
+    pub links: Option<&'a [LinkId]>,
+    pub during: Range<DateTime<Utc>>,
+    pub detail: Detail,
+    /// Several links are being added up, so one visitor may be in several summaries of a day.
+    pub shares_visitors: bool,
+}
+
+/// Streams the summaries that make up a range.
 pub async fn read(
     connection: &mut PgConnection,
-    workspace: WorkspaceId,
-    links: Option<&[LinkId]>,
-    range: Range<DateTime<Utc>>,
-    detail: Detail,
+    Reading { workspace, links, during: range, detail, shares_visitors }: Reading<'_>,
     mut visit: impl FnMut(LinkId, &Packed<&[u8]>) -> Result<()>,
 ) -> Result<()> {
     let pieces = Span::cover(range.clone());
+    // A visitor counts once a day. So whole days need only their head count, unless parts or other links share them.
     let query = sqlx::query_as!(
         Row,
         r#"SELECT workspace_id AS "workspace_id!", link_id AS "link_id!", starts_at AS "starts_at!", timeline AS "timeline!",
-                  CASE WHEN $8 THEN visitors ELSE '' END AS "visitors!",
+                  CASE WHEN NOT $8 THEN '' WHEN is_whole THEN head_count ELSE visitors END AS "visitors!",
                   CASE WHEN $9 THEN breakdowns ELSE '' END AS "breakdowns!"
            FROM unnest($2::bigint[]) link, LATERAL (
-               SELECT found.* FROM unnest($3::smallint[], $4::timestamptz[], $5::timestamptz[]) piece (length, since, until),
+               SELECT found.*, whole_days AND NOT EXISTS (
+                          SELECT FROM rollup_parts WHERE (workspace_id, link_id) = ($1, link)
+                            AND starts_at >= found.starts_at AND starts_at < until
+                      ) AS is_whole
+               FROM unnest($3::smallint[], $4::timestamptz[], $5::timestamptz[], $10::bool[])
+                   piece (length, since, until, whole_days),
                LATERAL (
                    SELECT * FROM rollups WHERE (workspace_id, link_id, span) = ($1, link, length)
                      AND starts_at >= since AND starts_at < until OFFSET 0
                ) found
                UNION ALL
-               SELECT * FROM rollup_parts WHERE (workspace_id, link_id) = ($1, link) AND starts_at >= $6 AND starts_at < $7
+               SELECT *, false FROM rollup_parts
+               WHERE (workspace_id, link_id) = ($1, link) AND starts_at >= $6 AND starts_at < $7
            ) summaries"#,
         workspace.0,
         links.unwrap_or(&[NO_LINK]) as _,
@@ -191,6 +214,7 @@ pub async fn read(
         range.end,
         detail >= Detail::Visitors,
         detail >= Detail::Breakdowns,
+        &column(&pieces, |(span, _)| !shares_visitors && *span >= Span::Day),
     );
     let mut rows = query.fetch(connection);
     while let Some(row) = rows.try_next().await? {
@@ -212,8 +236,8 @@ pub async fn delete_links(connection: &mut PgConnection, links: &[(WorkspaceId, 
     Ok(())
 }
 
-/// Removes the workspace's own quarter-hours in `range`.
-pub async fn delete_quarters(
+/// Removes the workspace's own summaries of parts of the days in `range`.
+pub async fn delete_within_days(
     connection: &mut PgConnection,
     workspace: WorkspaceId,
     range: &Range<DateTime<Utc>>,
@@ -222,10 +246,12 @@ pub async fn delete_quarters(
         "WITH parts AS (
              DELETE FROM rollup_parts WHERE (workspace_id, link_id) = ($1, 0) AND starts_at >= $2 AND starts_at < $3
          )
-         DELETE FROM rollups WHERE (workspace_id, link_id, span) = ($1, 0, 0) AND starts_at >= $2 AND starts_at < $3",
+         DELETE FROM rollups
+         WHERE (workspace_id, link_id) = ($1, 0) AND span = ANY ($4) AND starts_at >= $2 AND starts_at < $3",
         workspace.0,
         range.start,
         range.end,
+        &[Span::Quarter as i16, Span::ThreeHours as i16],
     );
     query.execute(connection).await?;
     Ok(())

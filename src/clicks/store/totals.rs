@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use chrono::{DateTime, Utc};
+use foldhash::HashMap;
 use sqlx::PgConnection;
 
 use crate::{
@@ -114,12 +115,22 @@ pub async fn unrolled_during(connection: &mut PgConnection, range: &Range<DateTi
     Ok(query.fetch_all(connection).await?)
 }
 
+pub async fn resets_since(
+    connection: &mut PgConnection,
+    since: DateTime<Utc>,
+) -> Result<HashMap<LinkId, DateTime<Utc>>> {
+    let query = sqlx::query!("SELECT link_id, reset_at FROM click_resets WHERE reset_at >= $1", since);
+    Ok(query.fetch_all(connection).await?.into_iter().map(|row| (row.link_id.into(), row.reset_at)).collect())
+}
+
 pub async fn reset(connection: &mut PgConnection, link: LinkId) -> Result<()> {
     let query = sqlx::query!(
-        "UPDATE link_totals SET clicks = 0, imported_clicks = 0, bots = 0, last_click_at = NULL, ranked_clicks = 0,
+        "WITH noted AS (INSERT INTO click_resets VALUES ($1, $2) ON CONFLICT (link_id) DO UPDATE SET reset_at = $2)
+         UPDATE link_totals SET clicks = 0, imported_clicks = 0, bots = 0, last_click_at = NULL, ranked_clicks = 0,
              ranked_last_click = 'epoch', rolled_up = false
          WHERE link_id = $1",
         link.0,
+        Utc::now(),
     );
     query.execute(connection).await?;
     Ok(())

@@ -3,6 +3,7 @@
 mod tally;
 mod visitors;
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +34,7 @@ pub struct Summary {
     pub visitors: Visitors,
     pub links: Tally<LinkId>,
     /// By dimension. Clicks without a value are not listed.
-    pub values: [Tally<String>; Dimension::COUNT],
+    pub values: [Tally<CompactString>; Dimension::COUNT],
 }
 
 /// A summary as it is stored, in postcard's format. A reader may leave a part empty to skip it.
@@ -53,8 +54,8 @@ impl Summary {
             return;
         }
         counts.clicks += 1;
-        self.visitors.insert(click.visitor);
-        self.links.add(&click.link, 1);
+        self.visitors.insert(click.visitor, click.at);
+        self.links.add(click.link, 1);
         for (tally, value) in self.values.iter_mut().zip(click.values).filter(|(_, value)| !value.is_empty()) {
             tally.add(value, 1);
         }
@@ -76,8 +77,8 @@ impl Summary {
         }
         if !packed.breakdowns.is_empty() {
             let (links, values): PackedBreakdowns<'_> = decode(packed.breakdowns)?;
-            self.links.absorb(links.other, links.counts.iter().map(|(link, count)| (link, *count)));
-            self.values.iter_mut().zip(values).for_each(|(tally, packed)| tally.absorb(packed.other, packed.counts));
+            self.links.absorb(links);
+            self.values.iter_mut().zip(values).for_each(|(tally, packed)| tally.absorb(packed));
         }
         Ok(())
     }
@@ -89,6 +90,11 @@ impl Summary {
             visitors: encode(&self.visitors.pack()),
             breakdowns: encode(&breakdowns),
         }
+    }
+
+    /// What a reader may take for [`Packed::visitors`], if no other summary has any of these visitors.
+    pub fn pack_head_count(&self) -> Vec<u8> {
+        encode(&visitors::Packed::Counted(self.visitors.head_count()))
     }
 
     pub fn total(&self) -> Counts {

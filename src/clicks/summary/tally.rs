@@ -1,6 +1,6 @@
 //! Clicks by value, in bounded space. The rarest values are counted together, so the sum stays exact.
 
-use std::{borrow::Borrow, cmp::Reverse, hash::Hash};
+use std::{cmp::Reverse, hash::Hash};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -28,34 +28,22 @@ impl<K> Default for Tally<K> {
 }
 
 impl<K: Hash + Ord + Clone> Tally<K> {
-    pub fn add<Q: Hash + Eq + ToOwned<Owned = K> + ?Sized>(&mut self, value: &Q, clicks: u64)
-    where
-        K: Borrow<Q>,
-    {
-        if let Some(count) = self.counts.get_mut(value) {
-            *count += clicks;
-            return;
-        }
+    pub fn add(&mut self, value: impl Into<K>, clicks: u64) {
         if self.counts.len() >= MOST_IN_MEMORY {
             let kept = std::mem::take(self).top(MOST_IN_MEMORY / 2);
             *self = Self { counts: kept.counts.into_iter().collect(), other: kept.other };
         }
-        self.counts.insert(value.to_owned(), clicks);
+        *self.counts.entry(value.into()).or_default() += clicks;
     }
 
-    pub fn absorb<'a, Q: Hash + Eq + ToOwned<Owned = K> + ?Sized + 'a>(
-        &mut self,
-        other: u64,
-        counts: impl IntoIterator<Item = (&'a Q, u64)>,
-    ) where
-        K: Borrow<Q>,
-    {
-        self.other += other;
-        counts.into_iter().for_each(|(value, clicks)| self.add(value, clicks));
+    pub fn absorb(&mut self, packed: Packed<impl Into<K>>) {
+        self.other += packed.other;
+        packed.counts.into_iter().for_each(|(value, clicks)| self.add(value, clicks));
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.absorb::<K>(other.other, other.counts.iter().map(|(value, clicks)| (value, *clicks)));
+        self.other += other.other;
+        other.counts.iter().for_each(|(value, clicks)| self.add(value.clone(), *clicks));
     }
 
     pub fn pack(self) -> Packed<K> {

@@ -1,4 +1,6 @@
-//! Counts distinct visitor hashes: exactly while they are few, then with a HyperLogLog sketch.
+//! Counts each UTC day's distinct visitor hashes: exactly while they are few, then with a HyperLogLog sketch.
+
+use std::borrow::Cow;
 
 use foldhash::{HashSet, fast::FixedState};
 use hyperloglockless::HyperLogLog;
@@ -7,32 +9,36 @@ use serde::{Deserialize, Serialize};
 /// A standard error of 0.57%, in 32 KB.
 const PRECISION: u32 = 15;
 const MOST_EXACT: usize = 4000;
+const DAY_MICROS: i64 = 86_400_000_000;
 
-pub enum Visitors {
-    Exact(HashSet<u64>),
+#[derive(Default)]
+pub struct Visitors {
+    /// Empty once there is a sketch.
+    hashes: HashSet<u64>,
     /// The registers are kept bare, because they are stored, and because bare bytes merge many times faster.
-    Sketch(Vec<u8>),
+    sketch: Vec<u8>,
+    /// Those of other days, of whom only the number is known.
+    counted: HeadCount,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct HeadCount {
+    pub count: u64,
+    pub is_estimate: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Packed<'a> {
     /// Eight little-endian bytes each.
-    Exact(#[serde(borrow)] std::borrow::Cow<'a, [u8]>),
+    Exact(#[serde(borrow)] Cow<'a, [u8]>),
     Sketch(&'a [u8]),
-}
-
-impl Default for Visitors {
-    fn default() -> Self {
-        Self::Exact(HashSet::default())
-    }
+    Counted(HeadCount),
 }
 
 impl Visitors {
-    pub fn insert(&mut self, hash: u64) {
-        match self {
-            Self::Exact(hashes) if hashes.len() < MOST_EXACT || hashes.contains(&hash) => _ = hashes.insert(hash),
-            _ => observe(self.registers(), hash),
-        }
+    pub fn insert(&mut self, hash: u64, at_micros: i64) {
+        // The hash's key changes daily too, but not at the very same instant.
+        self.see(hash ^ at_micros.div_euclid(DAY_MICROS).cast_unsigned().wrapping_mul(0x9E37_79B9_7F4A_7C15));
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -41,45 +47,50 @@ impl Visitors {
 
     pub fn absorb(&mut self, packed: Packed<'_>) {
         match packed {
-            Packed::Exact(bytes) => bytes.as_chunks().0.iter().for_each(|hash| self.insert(u64::from_le_bytes(*hash))),
+            Packed::Exact(bytes) => bytes.as_chunks().0.iter().for_each(|hash| self.see(u64::from_le_bytes(*hash))),
             Packed::Sketch(other) => {
-                self.registers().iter_mut().zip(other).for_each(|(own, other)| *own = *other.max(own))
+                self.sketch().iter_mut().zip(other).for_each(|(own, other)| *own = *other.max(own))
+            }
+            Packed::Counted(HeadCount { count, is_estimate }) => {
+                self.counted.count += count;
+                self.counted.is_estimate |= is_estimate;
             }
         }
     }
 
     pub fn pack(&self) -> Packed<'_> {
-        match self {
-            Self::Exact(hashes) => Packed::Exact(hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect()),
-            Self::Sketch(registers) => Packed::Sketch(registers),
+        if self.sketch.is_empty() {
+            Packed::Exact(self.hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect())
+        } else {
+            Packed::Sketch(&self.sketch)
         }
     }
 
-    pub fn is_estimate(&self) -> bool {
-        matches!(self, Self::Sketch(_))
+    pub fn head_count(&self) -> HeadCount {
+        if self.sketch.is_empty() {
+            return HeadCount { count: self.counted.count + self.hashes.len() as u64, ..self.counted };
+        }
+        let mut by_rank = [0; 256];
+        self.sketch.iter().for_each(|&rank| by_rank[usize::from(rank)] += 1);
+        let sum = (0..).zip(by_rank).map(|(rank, registers)| registers as f64 * 0.5_f64.powi(rank)).sum();
+        let sketch = HyperLogLog::from_parts(self.sketch.as_slice().into(), FixedState::default(), by_rank[0], sum);
+        HeadCount { count: self.counted.count + sketch.count() as u64, is_estimate: true }
     }
 
-    pub fn count(&self) -> u64 {
-        match self {
-            Self::Exact(hashes) => hashes.len() as u64,
-            Self::Sketch(registers) => {
-                let zeros = registers.iter().filter(|&&rank| rank == 0).count();
-                let sum = registers.iter().map(|&rank| 1.0 / (1_u64 << rank.min(63)) as f64).sum();
-                HyperLogLog::from_parts(registers.as_slice().into(), FixedState::default(), zeros, sum).count() as u64
-            }
+    fn see(&mut self, hash: u64) {
+        if self.sketch.is_empty() && (self.hashes.len() < MOST_EXACT || self.hashes.contains(&hash)) {
+            self.hashes.insert(hash);
+        } else {
+            observe(self.sketch(), hash);
         }
     }
 
-    fn registers(&mut self) -> &mut [u8] {
-        if let Self::Exact(hashes) = self {
-            let mut registers = vec![0; 1 << PRECISION];
-            hashes.iter().for_each(|hash| observe(&mut registers, *hash));
-            *self = Self::Sketch(registers);
+    fn sketch(&mut self) -> &mut [u8] {
+        if self.sketch.is_empty() {
+            self.sketch = vec![0; 1 << PRECISION];
+            std::mem::take(&mut self.hashes).into_iter().for_each(|hash| observe(&mut self.sketch, hash));
         }
-        match self {
-            Self::Sketch(registers) => registers,
-            Self::Exact(_) => unreachable!("just replaced"),
-        }
+        &mut self.sketch
     }
 }
 
@@ -100,12 +111,13 @@ mod tests {
         for count in [10, 4000, 4001, 9000, 30_000, 80_000, 150_000, 600_000] {
             let hashes: Vec<u64> = (0..count).map(|_| random.random()).collect();
             let (mut one, mut other) = (Visitors::default(), Visitors::default());
-            hashes[..count * 2 / 3].iter().for_each(|hash| one.insert(*hash));
-            hashes[count / 3..].iter().for_each(|hash| other.insert(*hash));
+            hashes[..count * 2 / 3].iter().for_each(|hash| one.insert(*hash, 0));
+            hashes[count / 3..].iter().for_each(|hash| other.insert(*hash, 0));
             one.merge(&other);
             let allowed = if count > MOST_EXACT { count as u64 / 50 } else { 0 };
-            assert_eq!(one.is_estimate(), count > MOST_EXACT);
-            assert!(one.count().abs_diff(count as u64) <= allowed, "{} for {count}", one.count());
+            let found = one.head_count();
+            assert_eq!(found.is_estimate, count > MOST_EXACT);
+            assert!(found.count.abs_diff(count as u64) <= allowed, "{} for {count}", found.count);
         }
     }
 }

@@ -14,6 +14,7 @@ use nix::{
     sys::signal::{SigSet, Signal, kill},
     unistd::Pid,
 };
+use sysinfo::{Process, ProcessesToUpdate, System};
 
 use super::cluster::{Cluster, PORT};
 
@@ -24,7 +25,6 @@ const MOST_LOG_BYTES: u64 = 10 << 20;
 const SETTINGS: &[&str] = &[
     "listen_addresses=",
     "fsync=on",
-    "shared_buffers=256MB",
     "max_wal_size=2GB",
     "work_mem=16MB",
     "random_page_cost=1.1",
@@ -80,12 +80,22 @@ fn start(cluster: &Cluster) -> anyhow::Result<Child> {
     let mut postgres = cluster.command("postgres");
     postgres.arg("-D").arg(cluster.files()).arg("-k").arg(&cluster.socket_dir).args(["-p", &PORT.to_string()]);
     postgres.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).stderr(log(cluster)?);
+    postgres.arg("-c").arg(format!("shared_buffers={}MB", buffer_megabytes()?));
     #[cfg(target_os = "linux")]
     // SAFETY: prctl is one system call, which is safe between fork and exec.
     unsafe {
         postgres.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGINT)?));
     }
     Ok(postgres.spawn()?)
+}
+
+/// A quarter of the memory, as PostgreSQL's manual advises. It is taken only as data is read.
+fn buffer_megabytes() -> anyhow::Result<u64> {
+    let (mut system, own) = (System::new()?, sysinfo::Pid::from_u32(std::process::id()));
+    system.refresh_memory();
+    system.refresh_processes(ProcessesToUpdate::Some(&[own]), false);
+    let limits = system.process(own).and_then(Process::cgroup_limits);
+    Ok((limits.map_or(system.total_memory(), |limits| limits.total_memory) / (4 << 20)).clamp(32, 4096))
 }
 
 fn log(cluster: &Cluster) -> std::io::Result<File> {

@@ -88,7 +88,7 @@ impl Filter {
             BloomFilter::with_false_pos(FALSE_POSITIVES).hasher(RandomState::default()).expected_items(capacity);
         self.state.write().loading = Some(Keys { bloom, count: 0, capacity });
 
-        let mut last: Key = (DomainId(-1), String::new());
+        let mut last: Key = (DomainId(-1), "".into());
         loop {
             let mut keys = store::routes::keys_after(db.pool(), &last, KEYS_PER_READ).await?;
             let mut state = self.state.write();

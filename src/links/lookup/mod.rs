@@ -5,8 +5,9 @@ mod filter;
 mod standby;
 mod warm;
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
+use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 
 use self::{cache::Cache, filter::Filter, standby::Standby};
@@ -22,7 +23,7 @@ use crate::{
 
 /// An address with its link.
 pub(super) struct Entry {
-    pub code: Box<str>,
+    pub code: CompactString,
     pub generated: bool,
     pub route: Route,
 }
@@ -130,12 +131,14 @@ async fn read(connection: &mut OwnConnection, wanted: &[&Key]) -> Result<Vec<Ent
         let (domains, keys) = wanted.iter().map(|(domain, key)| (domain.0, key.clone())).unzip();
         Box::pin(store::routes::on_keys(connection, domains, keys))
     });
-    let mut found: Vec<Vec<Entry>> = wanted.iter().map(|_| Vec::new()).collect();
-    for (index, entry) in read.await? {
-        found[index].push(entry);
-    }
-    found.iter_mut().for_each(|entries| entries.sort_by_key(|entry| entry.route.link));
-    Ok(found.into_iter().map(Entries::from).collect())
+    let mut found = read.await?;
+    found.sort_unstable_by_key(|(index, entry)| (*index, entry.route.link));
+    let mut found = VecDeque::from(found);
+    let on_key = |wanted| {
+        let count = found.iter().take_while(|(index, _)| *index == wanted).count();
+        found.drain(..count).map(|(_, entry)| entry).collect()
+    };
+    Ok((0..wanted.len()).map(on_key).collect())
 }
 
 /// One reading of a path: a code, and perhaps a path to forward.

@@ -5,7 +5,7 @@ use futures_util::future::try_join_all;
 use super::Lookup;
 use crate::{error::Result, links::store};
 
-const MOST_LINKS: u64 = 50_000;
+const MOST_LINKS: u64 = 20_000;
 /// Generous, so that warming fills about half of a small cache.
 const BYTES_PER_LINK: u64 = 1200;
 const KEYS_AT_ONCE: usize = 2000;

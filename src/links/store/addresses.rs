@@ -63,7 +63,7 @@ async fn insert(connection: &mut PgConnection, claims: &[&Claim]) -> Result<Hash
         &column(claims, |claim| claim.workspace.0),
         &column(claims, |claim| claim.address.domain.0),
         &column(claims, |claim| claim.address.generated),
-        &column(claims, |claim| claim.address.key().1),
+        column(claims, |claim| claim.address.key().1) as _,
         column(claims, |claim| claim.address.code.as_str()) as _,
     );
     Ok(query.fetch_all(connection).await?.into_iter().collect())
@@ -90,7 +90,7 @@ async fn vacate(connection: &mut PgConnection, claims: &[&Claim]) -> Result<()> 
         &column(claims, |claim| claim.link.0),
         &column(claims, |claim| claim.workspace.0),
         &column(claims, |claim| claim.address.domain.0),
-        &column(claims, |claim| claim.address.key().1),
+        column(claims, |claim| claim.address.key().1) as _,
     );
     query.execute(connection).await?;
     Ok(())
@@ -99,7 +99,7 @@ async fn vacate(connection: &mut PgConnection, claims: &[&Claim]) -> Result<()> 
 pub async fn on_key(pool: &PgPool, (domain, key): &Key) -> Result<Vec<Claim>> {
     let query = sqlx::query!(
         "SELECT link_id, workspace_id, code, generated FROM addresses WHERE key = $1 AND domain_id = $2 ORDER BY seat",
-        key,
+        key.as_str(),
         domain.0,
     );
     let claims = query.fetch_all(pool).await?.into_iter().map(|row| Claim {
@@ -123,6 +123,6 @@ pub async fn announce(transaction: &mut Transaction, links: &[LinkId]) -> Result
         return Ok(());
     }
     transaction
-        .announce(Change::Addresses(rows.into_iter().map(|row| (DomainId(row.domain_id), row.key)).collect()))
+        .announce(Change::Addresses(rows.into_iter().map(|row| (DomainId(row.domain_id), row.key.into())).collect()))
         .await
 }

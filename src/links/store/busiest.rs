@@ -13,5 +13,5 @@ pub async fn keys(pool: &PgPool, most_links: i64) -> Result<Vec<Key>> {
          JOIN addresses USING (link_id) ORDER BY ranked_clicks DESC",
         most_links,
     );
-    Ok(query.fetch_all(pool).await?.into_iter().map(|row| (DomainId(row.domain_id), row.key)).collect())
+    Ok(query.fetch_all(pool).await?.into_iter().map(|row| (DomainId(row.domain_id), row.key.into())).collect())
 }

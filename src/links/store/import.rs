@@ -58,7 +58,7 @@ pub async fn sitters(connection: &mut PgConnection, keys: &[Key]) -> Result<Hash
     );
     let mut sitters = HashMap::<Key, Vec<Sitter>>::default();
     for row in query.fetch_all(connection).await? {
-        sitters.entry((row.domain.into(), row.key)).or_default().push(Sitter {
+        sitters.entry((row.domain.into(), row.key.into())).or_default().push(Sitter {
             link: row.link.into(),
             workspace: row.workspace.into(),
             seat: row.seat,

@@ -94,7 +94,8 @@ pub async fn reusable(
     Ok(rows.map(|row| ((row.workspace.into(), row.domain.into(), row.url), row.id.into())).collect())
 }
 
-pub async fn codes(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
+/// The code of each link that still exists, for labelling clicks that the caller may see.
+pub async fn codes_of(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
     let rows = sqlx::query!("SELECT id, code FROM links WHERE id = ANY ($1)", ids as _).fetch_all(executor).await?;
     Ok(rows.into_iter().map(|row| (row.id.into(), row.code)).collect())
 }

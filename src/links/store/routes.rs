@@ -1,5 +1,6 @@
 //! What the redirect path reads.
 
+use compact_str::CompactString;
 use sqlx::{PgConnection, PgPool, types::Json};
 
 use crate::{
@@ -12,11 +13,11 @@ use crate::{
 pub async fn on_keys(
     connection: &mut PgConnection,
     domains: Vec<i32>,
-    keys: Vec<String>,
+    keys: Vec<CompactString>,
 ) -> sqlx::Result<Vec<(usize, Entry)>> {
     // An address outlives a link that was erased with its account.
     let query = sqlx::query!(
-        r#"SELECT place AS "place!", a.code, generated, link_id, a.workspace_id, url AS "url?", enabled AS "enabled?",
+        r#"SELECT place AS "place!", a.code AS "code: CompactString", generated, link_id, a.workspace_id, url AS "url?", enabled AS "enabled?",
                   deleted_at IS NOT NULL OR url IS NULL AS "deleted!", starts_at, expires_at,
                   uses < max_clicks AS has_uses_left, password_hash, behaviour AS "behaviour: Json<Box<Behaviour>>",
                   CASE WHEN blocked_host IS NOT NULL OR suspended THEN 'taken_down' ELSE hold END AS "hold: HoldKind"
@@ -24,7 +25,7 @@ pub async fn on_keys(
            JOIN addresses a ON a.key = wanted.key AND a.domain_id = wanted.domain
            LEFT JOIN links ON id = link_id"#,
         &domains,
-        &keys,
+        keys as _,
     );
     let entries = query.fetch_all(connection).await?.into_iter().map(|row| {
         let route = Route {
@@ -40,7 +41,7 @@ pub async fn on_keys(
             password_hash: row.password_hash.map(Box::from),
             behaviour: row.behaviour.map(|behaviour| behaviour.0),
         };
-        (row.place as usize - 1, Entry { code: row.code.into(), generated: row.generated, route })
+        (row.place as usize - 1, Entry { code: row.code, generated: row.generated, route })
     });
     Ok(entries.collect())
 }
@@ -54,9 +55,9 @@ pub async fn estimate(pool: &PgPool) -> Result<usize> {
 pub async fn keys_after(pool: &PgPool, (domain, key): &Key, limit: i64) -> Result<Vec<Key>> {
     let query = sqlx::query!(
         "SELECT domain_id, key FROM addresses WHERE (key, domain_id) > ($1, $2) ORDER BY key, domain_id LIMIT $3",
-        key,
+        key.as_str(),
         domain.0,
         limit,
     );
-    Ok(query.fetch_all(pool).await?.into_iter().map(|row| (DomainId(row.domain_id), row.key)).collect())
+    Ok(query.fetch_all(pool).await?.into_iter().map(|row| (DomainId(row.domain_id), row.key.into())).collect())
 }

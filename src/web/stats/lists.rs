@@ -97,7 +97,7 @@ pub struct Recent(Latest, String, chrono_tz::Tz);
 
 pub async fn latest(app: &App, view: &View, query: &Query) -> Result<Vec<Recent>> {
     let clicks = app.stats.latest(&view.scope, query, LATEST_CLICKS).await?;
-    let codes = links::codes_of(&app.catalog, &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
+    let codes = links::codes_of(app.db.pool(), &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
     let recent = |click: Latest| {
         let code = codes.get(&click.link).map_or("A purged link".into(), |code| format!("/{code}"));
         Recent(click, code, query.zone)

@@ -75,8 +75,7 @@ impl View {
 
     pub fn query(&self) -> Result<Query> {
         let parameters = self.parameters.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let mut query =
-            Query::parse(parameters.filter(|(name, _)| !["link", "tag", "range"].contains(name)), self.zone)?;
+        let mut query = Query::parse(parameters, &["link", "tag", "range"], self.zone)?;
         if let Some(range) = self.range() {
             let unknown = || Error::invalid("range", format!("There is no range “{range}”."));
             let (.., days) = RANGES.iter().find(|(name, ..)| *name == range).ok_or_else(unknown)?;

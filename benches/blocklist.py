@@ -3,25 +3,25 @@
 import random
 import statistics
 import time
-from argparse import Namespace
-from contextlib import ExitStack
-from pathlib import Path
 
 import traffic
-from redirects import LINKS, Load
+from bench import Bench
+from load import Load
 from servers import Waypost
 
+LINKS = 100_000
 ENTRIES = 1_000_000
 
 
-def run(options: Namespace, stack: ExitStack, folder: Path) -> None:
+def run(bench: Bench) -> None:
+    options, empty, full = bench.options, bench.empty(), bench.empty()
     generator = random.Random(options.seed)
-    empty, full = (Waypost(stack, folder / name, options.waypost) for name in ["unblocked", "blocked"])
     links: list[traffic.Json] = [{"url": traffic.destination(generator)} for _ in range(LINKS)]
     for server in empty, full:
         server.add(links)
+        server.rest()
 
-    feed = folder / "hosts"
+    feed = bench.folder / "hosts"
     feed.write_text("".join(f"0.0.0.0 login-{generator.getrandbits(64):x}.example\n" for _ in range(ENTRIES)))
     began = time.monotonic()
     full.run("blocklist", "load", "feed", str(feed))
@@ -36,17 +36,14 @@ def run(options: Namespace, stack: ExitStack, folder: Path) -> None:
     # A create is answered only after the server has applied every earlier change.
     full.call("/api/links", {"url": "https://example.com/"})
     print(f"Reading the list again after a change: {time.monotonic() - began:.2f} s")
-    full.sql("VACUUM ANALYZE")
-    full.sql("CHECKPOINT")
+    full.rest()
     while full.sql("SELECT below_id FROM blocklist_sweep") != "0":
         time.sleep(0.1)
 
     rates: dict[Waypost, list[float]] = {empty: [], full: []}
     for _ in range(options.rounds):
         for server, measured in rates.items():
-            headers = "\t".join(["Host: localhost", *(f"{name}: {value}" for name, value in server.headers.items())])
-            load = Load(server, ["/api/links"], [headers], '{"url":"https://www.shop.example.com/%d"}')
-            measured.append(load.rate(options.seconds))
+            measured.append(Load.creating(server, "/api/links", "url").rate(options.seconds))
     for name, measured in zip(["no", f"{ENTRIES:,}"], rates.values(), strict=True):
         spread = f"{min(measured):,.0f} to {max(measured):,.0f}"
         print(f"Creates a second with {name} entries: {statistics.median(measured):,.0f} ({spread})")

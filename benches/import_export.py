@@ -1,37 +1,18 @@
 """Import and export at 100,000 and 1 million rows, beside a bare COPY of the same rows with the same indexes."""
 
 import os
-import random
 import statistics
-import string
 import subprocess
 import time
-from argparse import Namespace
-from contextlib import ExitStack
 from pathlib import Path
 
-from servers import EMAIL, Waypost
+import traffic
+from bench import Bench
+from servers import Waypost
 
 TABLES = ["links", "addresses", "link_totals"]
 EXPORTED = """SELECT code, url, title, tags, clicks, created_at, starts_at, expires_at, max_clicks, enabled,
     last_click_at FROM links JOIN link_totals ON link_id = id"""
-
-
-def write_links(path: Path, rows: int, seed: int) -> None:
-    """In the shape of Shlink's export."""
-    chance = random.Random(seed)
-    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9))) for _ in range(5000)]
-    with path.open("w") as file:
-        file.write("createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits\n")
-        for row in range(rows):
-            created = time.strftime("%FT%T+00:00", time.gmtime(1_500_000_000 + 200 * row))
-            code = "".join(chance.choices(string.ascii_letters + string.digits, k=9))
-            site, first, second = chance.choices(words, k=3)
-            url, tags = f"https://{site}.example/{first}/{row}", "|".join(chance.choices(words[:200], k=row % 3))
-            clicks = int(chance.paretovariate(1)) - 1
-            file.write(
-                f"{created},old.example,{code},https://old.example/{code},{url},{first} {second},{tags},{clicks}\n"
-            )
 
 
 def measure(server: Waypost, *command: str) -> tuple[float, float]:
@@ -58,12 +39,15 @@ def one_round(server: Waypost, file: Path, rows: int) -> dict[str, tuple[float, 
         psql(f"TRUNCATE {', '.join(TABLES)}, tags CASCADE", "CHECKPOINT")
 
     empty()
-    imported = measure(server, server.binary, "import", str(file), "--user", EMAIL)
+    imported = measure(server, server.binary, "import", str(file), "--user", server.EMAIL)
     assert server.sql("SELECT count(*) FROM links") == str(rows)
     psql("VACUUM ANALYZE", *(f"\\copy {table} TO {server.folder}/{table}" for table in TABLES), "CHECKPOINT")
     copied_out = psql(f"COPY ({EXPORTED}) TO STDOUT (FORMAT csv)")
     results = {
-        f"export {format}": (*measure(server, server.binary, "export", "--user", EMAIL, "--format", format), copied_out)
+        f"export {format}": (
+            *measure(server, server.binary, "export", "--user", server.EMAIL, "--format", format),
+            copied_out,
+        )
         for format in ["csv", "json"]
     }
     empty()
@@ -72,16 +56,19 @@ def one_round(server: Waypost, file: Path, rows: int) -> dict[str, tuple[float, 
     } | results
 
 
-def run(options: Namespace, stack: ExitStack, folder: Path) -> None:
-    server, file = Waypost(stack, folder / "transfer", options.waypost), folder / "links.csv"
+def run(bench: Bench) -> None:
+    server, file, peaks = bench.empty(), bench.folder / "links.csv", dict[str, float]()
     for rows in [100_000, 1_000_000]:
-        write_links(file, rows, options.seed)
-        rounds = [one_round(server, file, rows) for _ in range(options.rounds)]
+        traffic.write_links(file, rows, bench.options.seed)
+        rounds = [one_round(server, file, rows) for _ in range(bench.options.rounds)]
         for work in rounds[0]:
             seconds, megabytes, bare = map(statistics.median, zip(*(round[work] for round in rounds), strict=True))
             ratio = statistics.median(round[work][2] / round[work][0] for round in rounds)
-            print(
-                f"{work:12}{rows:10,} rows {rows / seconds:9,.0f} a second: "
-                f"{ratio:.2f} × COPY ({rows / bare:,.0f} a second), {megabytes:.0f} MB",
-                flush=True,
-            )
+            detail = f"{rows:,} rows, {rows / seconds:,.0f} a second against {rows / bare:,.0f}"
+            bench.results.at_least(f"{work.capitalize()}, × COPY", 0.33, ratio, detail)
+            if work in peaks:
+                detail = f"{work}, {peaks[work]:.0f} and {megabytes:.0f} MB"
+                bench.results.at_most(
+                    "Import and export, memory at 10 × the rows", 1.25, megabytes / peaks[work], detail
+                )
+            peaks[work] = megabytes

@@ -19,8 +19,8 @@ function request()
   return "POST " .. path .. block .. "Content-Length: " .. #body .. "\r\n\r\n" .. body
 end
 
-function done(summary, latency)
+function done(summary)
   local errors = summary.errors
-  io.write(string.format("RESULT %d %d %d %d %d\n", summary.requests, summary.duration, errors.status,
-    errors.connect + errors.read + errors.write + errors.timeout, latency:percentile(99)))
+  io.write(string.format("RESULT %d %d %d %d\n", summary.requests, summary.duration, errors.status,
+    errors.connect + errors.read + errors.write + errors.timeout))
 end

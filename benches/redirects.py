@@ -1,110 +1,67 @@
-"""Redirects and creates under load, beside nginx."""
+"""Redirects and creates under load, beside nginx, on databases that hold 10 million clicks."""
 
-import os
 import random
 import statistics
-import subprocess
-from argparse import Namespace
-from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
 
 import traffic
-from servers import Chhoto, Nginx, Server, Waypost
+from bench import Bench
+from load import Load
+from servers import Chhoto, Nginx, Server
 
-CONNECTIONS = 64
-LINKS = 100_000
-WORKLOADS = ["hot", "zipf", "unknown", "misses", "rules", "create"]
-
-
-@dataclass
-class Load:
-    server: Server
-    paths: list[str]
-    headers: list[str]
-    mode: str = "visit"
-
-    def rate(self, seconds: int) -> float:
-        """Requests a second, with the CPU time spent after the load added to the load's."""
-        files = [self.server.folder / "paths", self.server.folder / "headers"]
-        for file, lines in zip(files, [self.paths, self.headers], strict=True):
-            file.write_text("\n".join(lines))
-        clicks_before = self.server.clicks()
-        script = Path(__file__).with_name("load.lua")
-        wrk = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", str(script)]
-        output = subprocess.check_output([*wrk, f"http://127.0.0.1:{self.server.port}", "--", *files, self.mode])
-        busy = busy_seconds()
-        self.server.settle()
-        afterwards = busy_seconds() - busy
-
-        served, micros, refused, failed, _ = map(int, output.split(b"RESULT")[1].split())
-        if failed or refused != (served if self.mode == "guess" else 0):
-            raise SystemExit(f"{failed} requests failed and {refused} of {served} were refused")
-        if clicks_before is not None and self.mode == "visit":
-            recorded = (self.server.clicks() or 0) - clicks_before
-            # wrk does not count the answers that are on their way when it stops.
-            if not served <= recorded <= served + CONNECTIONS:
-                raise SystemExit(f"{served} redirects were served, but {recorded} clicks recorded")
-        return served / (micros / 1e6 + afterwards)
+# Each with its name, its yardstick and its target.
+WORKLOADS = {
+    "zipf": ("Redirects by Zipf's law", "nginx", 0.55),
+    "hot": ("Redirects of one hot link", "nginx", 0.65),
+    "unknown": ("Distinct unknown codes", "nginx", 0.55),
+    "rules": ("Redirects with rules", "plain links", 0.85),
+    "create": ("Durable creates", "nginx", 0.065),
+    "misses": ("Cache misses", "nginx", 0.2),
+}
 
 
-def busy_seconds() -> float:
-    user, nice, system, _, _, irq, softirq = map(int, Path("/proc/stat").read_text().split("cpu0")[1].split()[:7])
-    return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")
-
-
-def run(options: Namespace, stack: ExitStack, folder: Path, wanted: list[str]) -> None:
-    generator = random.Random(options.seed)
-    browsers = traffic.browser_headers(generator)
-
-    def instance(name: str, count: int, extra: traffic.Json, **settings: str) -> tuple[Waypost, dict[str, str]]:
-        server = Waypost(stack, folder / name, options.waypost, None, **settings)
-        return server, server.add([{"url": traffic.destination(generator)} | extra for _ in range(count)])
-
-    def visits(server: Server, codes: list[str], mode: str = "visit") -> Load:
-        return Load(server, [f"/{code}" for code in codes], browsers, mode)
-
-    def creates(server: Server, path: str, field: str) -> Load:
-        headers = "\t".join(["Host: localhost", *(f"{name}: {value}" for name, value in server.headers.items())])
-        return Load(server, [path], [headers], f'{{"{field}":"https://www.example.com/articles/%d?ref=api"}}')
-
-    waypost, links = instance("plain", LINKS, {})
-    servers: dict[str, Server] = {"nginx": Nginx(stack, folder / "nginx", links), "Waypost": waypost}
+def run(bench: Bench) -> None:
+    options, generator = bench.options, random.Random(bench.options.seed)
+    browsers, waypost = traffic.browser_headers(generator), bench.filled("clicked")
+    bench.results.at_most("Memory when idle, MB", 60, waypost.megabytes("VmRSS"), "with its busiest links cached")
+    links = waypost.links()
+    codes, popular = list(links), traffic.zipf(generator, list(links))
+    servers: dict[str, Server] = {"nginx": Nginx(bench.stack, bench.folder / "nginx", links), "Waypost": waypost}
     if options.chhoto:
-        servers["Chhoto"] = Chhoto(stack, folder / "chhoto", options.chhoto, links)
-    codes = list(links)
-    popular = traffic.zipf(generator, codes)
-    loads = {
-        "hot": {name: visits(server, codes[:1]) for name, server in servers.items()},
-        "zipf": {name: visits(server, popular) for name, server in servers.items()},
-        "unknown": {name: visits(server, codes[:1], "guess") for name, server in servers.items()},
-    }
-    if "misses" in wanted:
-        large, many = instance("large", 10 * LINKS, {}, CACHE_SIZE="10MB")
-        loads["misses"] = {
-            "nginx": loads["zipf"]["nginx"],
-            "Waypost": visits(large, generator.sample(list(many), len(many))),
-        }
-    if "rules" in wanted:
-        ruled, with_rules = instance("rules", LINKS, {"rules": traffic.RULES})
-        loads["rules"] = {
-            "plain": loads["zipf"]["Waypost"],
-            "Waypost": visits(ruled, traffic.zipf(generator, list(with_rules))),
-        }
-    loads["create"] = {"nginx": loads["zipf"]["nginx"], "Waypost": creates(waypost, "/api/links", "url")}
-    if options.chhoto:
-        loads["create"]["Chhoto"] = creates(servers["Chhoto"], "/api/new", "longlink")
+        servers["Chhoto"] = Chhoto(bench.stack, bench.folder / "chhoto", options.chhoto, links)
+    zipf = {name: Load.visiting(server, popular, browsers) for name, server in servers.items()}
 
-    for workload in wanted:
-        rounds = [
-            {name: load.rate(options.seconds) for name, load in loads[workload].items()} for _ in range(options.rounds)
-        ]
-        rates = [f"{name} {statistics.median(each[name] for each in rounds):,.0f}/s" for name in rounds[0]]
-        ratios = [
-            f"{statistics.median(each['Waypost'] / each[name] for each in rounds):.3f} × {name}"
-            for name in rounds[0]
-            if name != "Waypost"
-        ]
-        print(f"{workload:8} {', '.join(ratios)}  ({', '.join(rates)})", flush=True)
-        if workload == "zipf":
-            print(f"memory   {waypost.megabytes('VmHWM'):.0f} MB at its peak", flush=True)
+    def loads(workload: str) -> dict[str, Load]:
+        match workload:
+            case "hot" | "unknown":
+                mode = "visit" if workload == "hot" else "guess"
+                return {name: Load.visiting(server, codes[:1], browsers, mode) for name, server in servers.items()}
+            case "rules":
+                ruled = list(waypost.add([{"url": url, "rules": traffic.RULES} for url in links.values()]))
+                waypost.rest()
+                with_rules = Load.visiting(waypost, traffic.zipf(generator, ruled), browsers)
+                return {"plain links": zipf["Waypost"], "Waypost": with_rules}
+            case "create":
+                calls = {"Waypost": ("/api/links", "url"), "Chhoto": ("/api/new", "longlink")}
+                return zipf | {name: Load.creating(servers[name], *calls[name]) for name in servers if name in calls}
+            case "misses":
+                waypost.rest()
+                large = bench.filled("large", CACHE_SIZE="10MB")
+                many = list(large.links())
+                evenly = Load.visiting(large, generator.sample(many, len(many)), browsers)
+                return {"nginx": zipf["nginx"], "Waypost": evenly}
+        return zipf
+
+    for workload, (work, yardstick, target) in WORKLOADS.items():
+        if workload in options.workloads:
+            sides = loads(workload)
+            rounds = [{name: load.rate(options.seconds) for name, load in sides.items()} for _ in range(options.rounds)]
+            ratios = {name: sorted(each["Waypost"] / each[name] for each in rounds) for name in sides}
+            details = [f"{name} {statistics.median(each[name] for each in rounds):,.0f}/s" for name in sides]
+            details += [f"{statistics.median(ratios[name]):.2f} × {name}" for name in sides if name == "Chhoto"]
+            details.append(f"rounds from {ratios[yardstick][0]:.3f} to {ratios[yardstick][-1]:.3f}")
+            ratio = statistics.median(ratios[yardstick])
+            bench.results.at_least(f"{work}, × {yardstick}", target, ratio, ", ".join(details))
+            if workload == "zipf":
+                bench.results.at_most(
+                    "Memory under load, MB", 150, waypost.megabytes("VmHWM"), "its peak by Zipf's law"
+                )

@@ -1,68 +1,61 @@
 """Statistics at 1 and 10 million long-tailed clicks, beside grouping their rows in SQL."""
 
 import datetime
-import statistics
-import time
-from argparse import Namespace
-from collections.abc import Callable
-from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-from servers import Waypost
+from bench import Bench
+from results import milliseconds
 
 ZONE = "Asia/Kathmandu"
 
 
-def milliseconds(work: Callable[[], object], rounds: int) -> float:
-    def once() -> float:
-        began = time.perf_counter()
-        work()
-        return (time.perf_counter() - began) * 1000
+@dataclass
+class View:
+    name: str
+    start: str
+    days: int | None
+    condition: str = "true"
+    is_filtered: bool = False
 
-    return statistics.median(once() for _ in range(rounds))
+    def dates(self) -> tuple[datetime.date, datetime.date]:
+        today = datetime.date.today()
+        return today - datetime.timedelta(days=(self.days or 400) - 1), today
+
+    def path(self) -> str:
+        return f"{self.start}tz={ZONE}" + ("&from={}&to={}".format(*self.dates()) if self.days else "")
+
+    def grouping(self) -> str:
+        """The series and five breakdowns, which is less than the API returns."""
+        first, last = self.dates()
+        return f"""SET timezone = '{ZONE}';
+            SELECT count(*) FROM (
+                SELECT count(*) FROM clicks
+                WHERE NOT is_bot AND clicked_at >= '{first}' AND clicked_at < date '{last}' + 1 AND {self.condition}
+                GROUP BY GROUPING SETS (date_trunc('day', clicked_at), country, device, browser, os, referrer)
+            ) groups"""
 
 
-def grouping(first: datetime.date, last: datetime.date, condition: str) -> str:
-    """The series and five breakdowns, which is less than the API returns."""
-    return f"""SET timezone = '{ZONE}';
-        SELECT count(*) FROM (
-            SELECT count(*) FROM clicks
-            WHERE NOT is_bot AND clicked_at >= '{first}' AND clicked_at < date '{last}' + 1 AND {condition}
-            GROUP BY GROUPING SETS (date_trunc('day', clicked_at), country, device, browser, os, referrer)
-        ) groups"""
+VIEWS = [
+    View("workspace, all time", "/api/stats?", None),
+    View("workspace, 300 days", "/api/stats?", 300),
+    View("workspace, 30 days", "/api/stats?", 30),
+    View("workspace, 7 days", "/api/stats?", 7),
+    View("busiest link, all time", "/api/links/launch/stats?", None, "{busiest}"),
+    View("busiest link, 30 days", "/api/links/launch/stats?", 30, "{busiest}"),
+    View("one country, 30 days", "/api/stats?country=DE&", 30, "country = 'DE'", is_filtered=True),
+]
 
 
-def run(options: Namespace, stack: ExitStack, folder: Path) -> None:
-    small, large = (
-        Waypost(
-            stack,
-            folder / f"clicks-{clicks}",
-            options.waypost,
-            f"--links 100000 --days 365 --clicks {clicks} --seed {options.seed}".split(),
-        )
-        for clicks in [1_000_000, 10_000_000]
-    )
-    for server in [small, large]:
-        server.sql("VACUUM ANALYZE")
-    print(f"memory   {large.megabytes('VmRSS'):.0f} MB idle", flush=True)
-    today, busiest = datetime.date.today(), "link_id = " + large.sql("SELECT id FROM links WHERE code = 'launch'")
-    views = [
-        ("workspace, all time", "/api/stats?", None, "true"),
-        ("workspace, 300 days", "/api/stats?", 300, "true"),
-        ("workspace, 30 days", "/api/stats?", 30, "true"),
-        ("workspace, 7 days", "/api/stats?", 7, "true"),
-        ("busiest link, all time", "/api/links/launch/stats?", None, busiest),
-        ("busiest link, 30 days", "/api/links/launch/stats?", 30, busiest),
-        ("one country, 30 days", "/api/stats?country=DE&", 30, "country = 'DE'"),
-    ]
-    for name, path, days, condition in views:
-        first = today - datetime.timedelta(days=(days or 400) - 1)
-        path += f"tz={ZONE}" + (f"&from={first}&to={today}" if days else "")
-        at_small, at_large = (milliseconds(partial(server.call, path), 15) for server in [small, large])
-        grouped = milliseconds(partial(large.sql, grouping(first, today, condition)), options.rounds)
-        print(
-            f"{name:24} {at_large:6.1f} ms: {grouped / at_large:.1f} × faster than grouping ({grouped:,.0f} ms), "
-            f"{at_large / at_small:.2f} × its time at 1 million",
-            flush=True,
-        )
+def run(bench: Bench) -> None:
+    small, large = bench.filled("small"), bench.filled("clicked")
+    busiest = "link_id = " + large.sql("SELECT id FROM links WHERE code = 'launch'")
+    for view in VIEWS:
+        at_small, at_large = milliseconds([partial(server.send, "GET", view.path()) for server in [small, large]], 15)
+        [grouped] = milliseconds([partial(large.sql, view.grouping().format(busiest=busiest))], bench.options.rounds)
+        detail = f"{view.name}: {at_large:.1f} ms, {at_small:.1f} at 1 million, {grouped:,.0f} by grouping"
+        if view.is_filtered:
+            print(f"       {detail}", flush=True)
+        else:
+            bench.results.at_least("Statistics, × faster than grouping", 50, grouped / at_large, detail)
+            bench.results.at_most("Statistics, × the time at a tenth", 1.5, at_large / at_small, view.name)

@@ -5,14 +5,13 @@ import os
 import socket
 import subprocess
 import time
-import urllib.request
 from contextlib import ExitStack
+from http.client import HTTPConnection
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+from urllib.parse import urlencode
 
 from traffic import Json
-
-EMAIL = "bench@example.com"
 
 
 class Server:
@@ -21,6 +20,7 @@ class Server:
         self.folder = folder
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port: int = probe.getsockname()[1]
+        self.connection, self.used_at = HTTPConnection("127.0.0.1", self.port), 0.0
         self.headers: dict[str, str] = {"Content-Type": "application/json"}
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith(("WAYPOST_", "DATABASE_URL"))
@@ -38,17 +38,26 @@ class Server:
             time.sleep(0.05)
         raise SystemExit((self.folder / "log").read_text())
 
-    def call(self, path: str, body: Json | None = None) -> Any:
-        data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(f"http://127.0.0.1:{self.port}{path}", data, self.headers)
-        with urllib.request.urlopen(request) as answer:
-            return json.load(answer)
+    def send(self, method: str, path: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> bytes:
+        # The server may have closed it.
+        if time.monotonic() - self.used_at > 5:
+            self.connection.close()
+        self.connection.request(method, path, body, self.headers | (headers or {}))
+        answer = self.connection.getresponse()
+        content, self.answer_headers, self.used_at = answer.read(), answer.headers, time.monotonic()
+        if answer.status >= 400:
+            raise SystemExit(f"{method} {path} gave {answer.status}: {content[:500]!r}")
+        return content
+
+    def call(self, path: str, body: Json | None = None, method: str = "POST") -> Any:
+        content = self.send("GET", path) if body is None else self.send(method, path, json.dumps(body).encode())
+        return json.loads(content or "null")
 
     def settle(self) -> None:
         """Returns when the work that the load left behind is done."""
         time.sleep(1)
 
-    def clicks(self) -> int | None:
+    def clicks_since(self, moment: float) -> int | None:
         return None
 
 
@@ -88,21 +97,46 @@ class Chhoto(Server):
 
 
 class Waypost(Server):
-    def __init__(
-        self, stack: ExitStack, folder: Path, binary: str, sample: list[str] | None = None, **settings: str
-    ) -> None:
+    EMAIL = "sample@example.com"
+
+    def __init__(self, folder: Path, binary: str, **settings: str) -> None:
         super().__init__(folder)
         self.binary = binary
         settings |= {"DATA_DIR": str(folder), "LISTEN": f"127.0.0.1:{self.port}", "RATE_LIMITS": "off"}
         self.environment |= {f"WAYPOST_{name}": value for name, value in settings.items()}
-        if sample:
-            self.run("sample", *sample)
-        else:
-            self.run("user", "add", EMAIL, "--password-stdin")
-        self.start(stack, [binary])
+
+    def serve(self, stack: ExitStack) -> Self:
+        stack.callback(self.wait_for_database_to_stop)
+        self.start(stack, [self.binary])
         self.call("/api/health")
-        key = self.run("key", "add", "sample@example.com" if sample else EMAIL)
-        self.headers["Authorization"] = f"Bearer {key.strip()}"
+        self.use_key_of(self.EMAIL)
+        return self
+
+    def wait_for_database_to_stop(self) -> None:
+        while (self.folder / "postgres/postmaster.pid").exists():
+            time.sleep(0.1)
+
+    def use_key_of(self, email: str) -> None:
+        self.key = self.run("key", "add", email).strip()
+        self.headers["Authorization"] = f"Bearer {self.key}"
+
+    def sign_in(self) -> None:
+        self.submit("/app/sign-in", email=self.EMAIL, password=(self.folder / "password").read_text())
+        cookies = self.answer_headers.get_all("Set-Cookie", [])
+        self.headers["Cookie"] = "; ".join(cookie.split(";")[0] for cookie in cookies)
+
+    def submit(self, path: str, **fields: str) -> None:
+        self.send("POST", path, urlencode(fields).encode(), {"Content-Type": "application/x-www-form-urlencoded"})
+
+    def begin_import(self, file: Path) -> None:
+        """Through the dashboard, so that it runs in the server."""
+        part = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="links.csv"\r\n\r\n'
+        form = part + file.read_bytes() + b"\r\n--edge--\r\n"
+        self.send("POST", "/app/transfer", form, {"Content-Type": "multipart/form-data; boundary=edge"})
+        self.submit(self.answer_headers["Location"])
+
+    def is_importing(self) -> bool:
+        return self.sql("SELECT bool_or(running) FROM uploads") == "t"
 
     def run(self, *arguments: str) -> str:
         command = [self.binary, *arguments]
@@ -115,10 +149,16 @@ class Waypost(Server):
     def add(self, links: list[Json]) -> dict[str, str]:
         batches = (links[start : start + 1000] for start in range(0, len(links), 1000))
         created = [self.call("/api/links/bulk", {"links": batch})["results"] for batch in batches]
-        # A server that has run for a while has had both done for it.
+        return {link["code"]: link["url"] for batch in created for link in batch}
+
+    def links(self) -> dict[str, str]:
+        rows = self.sql("SELECT code, url FROM links WHERE workspace_id = 1 ORDER BY id").splitlines()
+        return dict(row.split("|") for row in rows)
+
+    def rest(self) -> None:
+        """A server that has run for a while has had both done for it."""
         self.sql("VACUUM ANALYZE")
         self.sql("CHECKPOINT")
-        return {link["code"]: link["url"] for batch in created for link in batch}
 
     def settle(self) -> None:
         put_off = "SELECT EXISTS (TABLE rollup_parts) OR EXISTS (TABLE unranked_links)"
@@ -126,8 +166,8 @@ class Waypost(Server):
         while any(self.folder.glob("spool/*/*")) or self.sql(put_off) == "t":
             time.sleep(1)
 
-    def clicks(self) -> int:
-        return int(self.sql("SELECT count(*) FROM clicks"))
+    def clicks_since(self, moment: float) -> int:
+        return int(self.sql(f"SELECT count(*) FROM clicks WHERE clicked_at >= to_timestamp({moment})"))
 
     def megabytes(self, field: str) -> float:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

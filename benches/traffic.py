@@ -2,6 +2,9 @@
 
 import itertools
 import random
+import string
+import time
+from pathlib import Path
 
 Json = dict[str, object]
 
@@ -48,3 +51,20 @@ def browser_headers(generator: random.Random) -> list[str]:
 def zipf(generator: random.Random, codes: list[str]) -> list[str]:
     weights = list(itertools.accumulate(1 / rank for rank in range(1, len(codes) + 1)))
     return generator.choices(generator.sample(codes, len(codes)), cum_weights=weights, k=1_000_000)
+
+
+def write_links(path: Path, rows: int, seed: int) -> None:
+    """In the shape of Shlink's export."""
+    chance = random.Random(seed)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9))) for _ in range(5000)]
+    with path.open("w") as file:
+        file.write("createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits\n")
+        for row in range(rows):
+            created = time.strftime("%FT%T+00:00", time.gmtime(1_500_000_000 + 200 * row))
+            code = "".join(chance.choices(string.ascii_letters + string.digits, k=9))
+            site, first, second = chance.choices(words, k=3)
+            url, tags = f"https://{site}.example/{first}/{row}", "|".join(chance.choices(words[:200], k=row % 3))
+            clicks = int(chance.paretovariate(1)) - 1
+            file.write(
+                f"{created},old.example,{code},https://old.example/{code},{url},{first} {second},{tags},{clicks}\n"
+            )

@@ -23,6 +23,7 @@ mod public_data;
 mod redirects;
 mod rig;
 mod rollups;
+mod scale;
 mod signing_in;
 mod starting;
 mod statistics;

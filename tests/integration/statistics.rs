@@ -132,7 +132,10 @@ async fn a_reset_link_leaves_its_workspaces_figures_too() {
     click_at(&server, 1, &["2026-05-01T10:00:00Z"; 2500]).await;
     click_at(&server, 1, &["2026-06-01T10:00:00Z"]).await;
     click_at(&server, 2, &["2026-05-01T10:01:00Z"]).await;
+    let just_before = in_seconds(0);
     server.api("DELETE", "/links/a/stats").ask().await.expect(204);
+    // It was still in a spool.
+    click_at(&server, 1, &[&just_before]).await;
     server.counts("a", 0, 0).await;
     assert_eq!(server.get("/links/a/stats").await["clicks"], 0);
     let stats = server.get("/stats").await;
@@ -140,6 +143,8 @@ async fn a_reset_link_leaves_its_workspaces_figures_too() {
         json!([stats["clicks"], stats["visitors"], stats["links"]]),
         json!([1, 1, [{"value": "b", "clicks": 1}]])
     );
+    server.status_of("/a").await;
+    server.counts("a", 1, 0).await;
 }
 
 #[tokio::test]

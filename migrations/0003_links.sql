@@ -78,8 +78,6 @@ CREATE TABLE link_totals (
 ) WITH (fillfactor = 50);
 CREATE INDEX link_totals_by_clicks ON link_totals (workspace_id, ranked_clicks, link_id);
 CREATE INDEX link_totals_by_last_click ON link_totals (workspace_id, ranked_last_click, link_id);
--- For warming a cache. A link enters it with its first click, so creating one costs nothing more.
-CREATE INDEX link_totals_busiest ON link_totals (ranked_clicks) WHERE ranked_clicks > 0;
 
 -- How many links that are not deleted carry each tag.
 CREATE TABLE tags (

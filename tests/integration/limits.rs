@@ -53,7 +53,10 @@ async fn a_workbook_past_a_limit_is_refused() {
         ([&b"PK\x03\x04"[..], &vec![0; 50_000_000]].concat(), "A workbook can have at most 50 MB"),
         (with_part("xl/media/image", "x".repeat(300_000_000)), "Unpacked, a workbook can have at most 300 MB"),
         (with_part("xl/sharedStrings.xml", texts), "The text of a workbook can have at most 100 MB"),
-        (workbook(&[header, ["a.example", &half.repeat(2), "", "", ""]], &[]), "A cell of this workbook is longer"),
+        (
+            workbook(&[header, ["a.example", &[&*half; 2].join("</t><t>"), "", "", ""]], &[]),
+            "A cell of this workbook is longer",
+        ),
         (workbook(&[header, ["a.example", &half, &half, "", ""]], &[]), "row 2: This row is longer than 1 MB"),
     ] {
         let message = stderr(instance.import(file, &[]));

@@ -3,10 +3,11 @@
 use std::{
     fmt::Display,
     fs::File,
-    io::{self, BufRead, BufReader, Read},
+    io::{self, BufReader, Read},
 };
 
 use calamine::{DataRef, Reader, SheetVisible, Xlsx};
+use quick_xml::events::Event;
 
 use super::{MOST_COLUMNS, MOST_ROW_BYTES, Row, Visit, within};
 use crate::{
@@ -35,9 +36,12 @@ pub fn sheets(file: &File) -> Result<Vec<String>> {
     for index in 0..archive.len() {
         let part = archive.by_index(index).map_err(damaged)?;
         let name = part.name().map_err(damaged)?.to_ascii_lowercase();
-        let part = &mut part.take(MOST_UNPACKED_BYTES + 1);
-        let bytes =
-            if name.ends_with(".xml") { xml_bytes(part)? } else { io::copy(part, &mut io::sink()).map_err(damaged)? };
+        let mut part = part.take(MOST_UNPACKED_BYTES + 1);
+        if name.ends_with(".xml") {
+            check_cells(&mut part)?;
+        }
+        io::copy(&mut part, &mut io::sink()).map_err(damaged)?;
+        let bytes = MOST_UNPACKED_BYTES + 1 - part.limit();
         if name.ends_with("sharedstrings.xml") {
             within(bytes, MOST_TEXT_BYTES, "The text of a workbook")?;
         }
@@ -53,15 +57,25 @@ pub fn sheets(file: &File) -> Result<Vec<String>> {
     if names.is_empty() { Err(unsupported()) } else { Ok(names) }
 }
 
-/// The XML parser holds what lies between two tags whole.
-fn xml_bytes(part: impl Read) -> Result<u64> {
-    let (mut part, mut bytes) = (BufReader::new(part), 0);
+/// A cell or a shared text is held whole before its length is known. Other faults are left to whoever needs the part.
+fn check_cells(part: impl Read) -> Result<()> {
+    let mut xml = quick_xml::Reader::from_reader(BufReader::new(part).take(MOST_ROW_BYTES as u64));
+    (xml.config_mut().check_end_names, xml.config_mut().allow_unmatched_ends) = (false, true);
+    let (mut event, mut content) = (Vec::new(), Vec::new());
     loop {
-        match part.by_ref().take(MOST_ROW_BYTES as u64).skip_until(b'<').map_err(damaged)? {
-            0 => return Ok(bytes),
-            MOST_ROW_BYTES => return Err(unreadable("A cell of this workbook is longer than 1 MB.")),
-            read => bytes += read as u64,
+        let has_more = match xml.read_event_into(&mut event) {
+            Ok(Event::Start(tag)) if matches!(tag.local_name().as_ref(), "c" | "si") => {
+                xml.read_to_end_into(tag.name(), &mut content).is_ok()
+            }
+            Ok(Event::Eof) | Err(_) => false,
+            Ok(_) => true,
+        };
+        match xml.get_ref().limit() {
+            0 => return Err(unreadable("A cell of this workbook is longer than 1 MB.")),
+            _ if !has_more => return Ok(()),
+            _ => xml.get_mut().set_limit(MOST_ROW_BYTES as u64),
         }
+        event.clear();
     }
 }
 

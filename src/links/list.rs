@@ -38,9 +38,15 @@ pub struct Listing {
     #[param(inline)]
     pub sort: Option<Sort>,
     #[param(minimum = 1, maximum = 1000, default = 50)]
+    #[serde(default, deserialize_with = "number")]
     pub limit: Option<u32>,
     /// The `next_cursor` of the previous page.
     pub cursor: Option<String>,
+}
+
+/// The form parser would take an empty value for an absent one.
+fn number<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Option<u32>, D::Error> {
+    u32::deserialize(value).map(Some)
 }
 
 pub struct Page {

@@ -60,6 +60,8 @@ async fn a_bad_request_gets_a_problem_document() {
     for (query, field) in [
         ("limit=0", "limit"),
         ("limit=x", "limit"),
+        ("limit=", "limit"),
+        ("sort=", "sort"),
         ("sort=best", "sort"),
         ("cursor=0.1", "cursor"),
         ("q=%00", "q"),

@@ -4,6 +4,7 @@ import datetime
 
 import pyourls3  # type: ignore[import-untyped]
 import yourls  # type: ignore[import-untyped]
+
 from server import WithServer
 
 

@@ -20,6 +20,8 @@ CREATE TABLE links (
     enabled       boolean     NOT NULL,
     -- Stopped with a suspended account. Kept here, so that a redirect need not look at users.
     suspended     boolean     NOT NULL DEFAULT false,
+    -- The code was generated, and no other address is on its key.
+    is_direct     boolean     NOT NULL DEFAULT false,
     code          text        NOT NULL,
     url           text        NOT NULL,
     title         text,
@@ -47,6 +49,14 @@ CREATE INDEX links_by_source_row ON links (source_row) WHERE source_row IS NOT N
 CREATE INDEX links_by_tag ON links USING gin (tags) WHERE tags <> '{}';
 CREATE INDEX links_by_text ON links USING gin (search gin_trgm_ops);
 
+-- Most links are plain, and a cache miss finds those in this one index. The view must repeat its condition.
+CREATE INDEX links_plain ON links (lower(code COLLATE "C"), domain_id) INCLUDE (id, workspace_id, code, url)
+    WHERE is_direct AND enabled AND NOT suspended AND octet_length(url) <= 500
+        AND num_nonnulls(starts_at, expires_at, deleted_at, max_clicks, password_hash, behaviour, hold, blocked_host) = 0;
+CREATE VIEW plain_links AS SELECT lower(code COLLATE "C") AS key, domain_id, id, workspace_id, code, url FROM links
+    WHERE is_direct AND enabled AND NOT suspended AND octet_length(url) <= 500
+        AND num_nonnulls(starts_at, expires_at, deleted_at, max_clicks, password_hash, behaviour, hold, blocked_host) = 0;
+
 CREATE TABLE addresses (
     link_id      bigint  NOT NULL,
     workspace_id bigint  NOT NULL,
@@ -58,8 +68,7 @@ CREATE TABLE addresses (
     -- An imported code that shares the key repeats its code here.
     seat         text COLLATE "C" NOT NULL,
     code         text    NOT NULL,
-    -- All that a redirect needs is in the index.
-    PRIMARY KEY (key, domain_id, seat) INCLUDE (link_id, workspace_id, generated, code)
+    PRIMARY KEY (key, domain_id, seat)
 );
 CREATE INDEX addresses_by_link ON addresses (link_id);
 

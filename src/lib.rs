@@ -4,6 +4,7 @@
 
 pub mod accounts;
 mod api;
+mod background;
 pub mod cli;
 pub mod clicks;
 mod compat;

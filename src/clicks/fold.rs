@@ -21,7 +21,8 @@ use crate::{
     error::Result,
 };
 
-const PARTS_AT_ONCE: i64 = 500;
+/// Unpacked, a summary can take a few hundred kilobytes.
+const PARTS_AT_ONCE: i64 = 100;
 
 /// Returns whether it finished within the time allowed. One node does it at a time.
 pub async fn tidy(db: &Db, allowed: Option<Duration>) -> Result<bool> {

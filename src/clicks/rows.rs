@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
-use sqlx::{PgConnection, Postgres, QueryBuilder, Row, postgres::PgRow};
+use sqlx::{Executor, PgConnection, Postgres, QueryBuilder, Row, postgres::PgRow};
 
 use super::{Click, Dimension};
 use crate::{
@@ -75,7 +75,7 @@ pub fn click(row: &PgRow) -> Result<Click<'_>> {
     })
 }
 
-/// Streams the selected clicks through `visit`.
+/// Streams the selected clicks through `visit`, within a transaction.
 pub async fn each(
     connection: &mut PgConnection,
     selection: &Selection<'_>,
@@ -85,7 +85,8 @@ pub async fn each(
         return Ok(());
     }
     let mut query = selection.query();
-    // Not kept prepared, since the best plan depends on the values.
+    // The best plan depends on the values, whatever suits the rest of the transaction.
+    connection.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on").await?;
     let mut rows = query.build().persistent(false).fetch(connection);
     while let Some(row) = rows.try_next().await? {
         visit(&click(&row)?);

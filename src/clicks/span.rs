@@ -17,7 +17,7 @@ impl Quarter {
     }
 
     pub fn start(self) -> DateTime<Utc> {
-        DateTime::UNIX_EPOCH + TimeDelta::minutes(15 * i64::from(self.0))
+        DateTime::from_timestamp(900 * i64::from(self.0), 0).unwrap_or_default()
     }
 }
 

@@ -44,7 +44,10 @@ impl OwnConnection {
             let mut connection = PgConnection::connect_with(&self.options).await?;
             // One plan for good. Planning would cost more than the read, and tables that were empty at first grow.
             connection
-                .execute("SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off")
+                .execute(
+                    "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_hashjoin = off;
+                     SET enable_mergejoin = off; SET jit = off",
+                )
                 .await?;
             let rows = query(&mut connection).await?;
             self.open = Some((connection, Instant::now()));

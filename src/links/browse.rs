@@ -77,6 +77,10 @@ pub async fn page(catalog: &Catalog, actor: &Actor, filter: &Filter, window: &Wi
     list::find_many(catalog, actor, &ids).await
 }
 
+pub async fn count(catalog: &Catalog, actor: &Actor, filter: &Filter) -> Result<i64> {
+    store::browse::count(catalog.db.pool(), actor.workspace, filter, &filter.terms(catalog)?).await
+}
+
 pub async fn totals(catalog: &Catalog, actor: &Actor, filter: &Filter) -> Result<Totals> {
     store::browse::totals(catalog.db.pool(), actor.workspace, filter, &filter.terms(catalog)?).await
 }

@@ -17,8 +17,8 @@ use crate::{
 
 pub const SHORT: usize = 7;
 pub const LONG: usize = 22;
-/// No code is longer, so that key, seat and code together fit in an index entry.
-pub const MOST_BYTES: usize = 800;
+/// No code is longer, which keeps every key within what an index entry can hold.
+pub const MOST_BYTES: usize = 1024;
 /// The most `/`-separated parts of an alias.
 pub const MOST_PARTS: usize = 8;
 const MOST_CHARS: usize = 64;

@@ -8,7 +8,7 @@ use super::{
     Catalog, Fields, Idempotency, Link, Settings,
     code::{self, Address},
     quota::Quota,
-    store::{self, addresses::Claim},
+    store::{self, addresses::Claim, insert::New},
 };
 use crate::{
     accounts::Actor,
@@ -68,6 +68,10 @@ impl Draft {
             last_click_at: None,
         };
         Ok(Self { link, creator: actor.user, generated: address.generated, reuse })
+    }
+
+    fn row(&self) -> New<'_> {
+        New { link: &self.link, creator: self.creator, is_direct: self.generated, source_row: None }
     }
 
     fn claim(&self) -> Claim {
@@ -192,12 +196,7 @@ async fn store_drafts(transaction: &mut Transaction, mut drafts: Vec<Result<Draf
 
     let new: Vec<&Draft> = drafts.iter().flatten().filter(|draft| is_new(draft)).collect();
     if !new.is_empty() {
-        store::insert::links(
-            transaction,
-            &new.iter().map(|draft| (&draft.link, draft.creator)).collect::<Vec<_>>(),
-            &[],
-        )
-        .await?;
+        store::insert::links(transaction, &new.iter().map(|draft| draft.row()).collect::<Vec<_>>()).await?;
         store::tags::count(transaction, new.iter().map(|draft| (&draft.link, 1))).await?;
         transaction.announce(Change::Addresses(new.iter().map(|draft| draft.claim().address.key()).collect())).await?;
     }

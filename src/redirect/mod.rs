@@ -6,13 +6,14 @@ mod request;
 use std::time::Duration;
 
 use axum::{
-    Router,
     body::{Body, to_bytes},
     extract::{Request, State},
+    handler::Handler,
     http::{HeaderMap, HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use chrono::Utc;
+use futures_util::future::BoxFuture;
 use serde::Deserialize;
 
 use self::request::Arrival;
@@ -27,11 +28,12 @@ const GUESSERS_WAIT: Duration = Duration::from_millis(500);
 const MOST_FORM_BYTES: usize = 8192;
 const FORM_PATIENCE: Duration = Duration::from_secs(10);
 
-pub fn router(app: App) -> Router {
-    Router::new().fallback(visit).with_state(app)
+/// The route takes every path and method, so it is called without a router.
+pub fn route(app: App, peer: Peer, request: Request) -> BoxFuture<'static, Response> {
+    Handler::call(move |State(app), request| visit(app, peer, request), request, app)
 }
 
-/// Answers a visit that needs nothing but the cache. The server tries this before the router.
+/// Answers a visit that needs nothing but the cache. The server tries this before the route.
 pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &Parts) -> Option<Response> {
     if parts.method != Method::GET || domain.removed {
         return None;
@@ -44,8 +46,9 @@ pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &Parts) -> Optio
     }
 }
 
-async fn visit(State(app): State<App>, client: Client, request: Request) -> Response {
+async fn visit(app: App, peer: Peer, request: Request) -> Response {
     let (parts, body) = request.into_parts();
+    let client = Client::behind(peer, &parts.headers, &app.config.trusted_proxies);
     answer(&app, client, &parts, body).await.unwrap_or_else(|error| pages::failure(&error))
 }
 
@@ -127,7 +130,7 @@ async fn confirmation(parts: &Parts, body: Body) -> Option<Confirmation> {
     if parts.method != Method::POST {
         return None;
     }
-    let form = tokio::time::timeout(FORM_PATIENCE, to_bytes(body, MOST_FORM_BYTES)).await.ok()?.ok()?;
+    let form = Box::pin(tokio::time::timeout(FORM_PATIENCE, to_bytes(body, MOST_FORM_BYTES))).await.ok()?.ok()?;
     serde_html_form::from_bytes(&form).ok()
 }
 

@@ -1,9 +1,6 @@
 //! Sends each request to the application or to the redirect route.
 
-use std::{
-    future::{Ready, ready},
-    time::Duration,
-};
+use std::{future::ready, time::Duration};
 
 use axum::{
     Router,
@@ -12,10 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use futures_util::{
-    FutureExt,
-    future::{BoxFuture, Either},
-};
+use futures_util::{FutureExt, future::Either};
 use hyper::body::Incoming;
 use tower::ServiceExt;
 use tower_http::{catch_panic::CatchPanicLayer, timeout::RequestBodyTimeoutLayer};
@@ -34,7 +28,6 @@ const BODY_PATIENCE: Duration = Duration::from_secs(30);
 pub struct Routes {
     app: App,
     application: Router,
-    visits: Router,
 }
 
 impl Routes {
@@ -50,35 +43,25 @@ impl Routes {
             .with_state(app.clone());
         // The test of access reads the routes from this.
         tracing::trace!(router = ?application);
-        Self { application, visits: redirect::router(app.clone()), app }
+        Self { application, app }
     }
 
-    pub fn answer(
-        &self,
-        request: Request<Incoming>,
-        peer: Peer,
-    ) -> Either<Ready<Response>, BoxFuture<'static, Response>> {
+    pub fn answer(&self, request: Request<Incoming>, peer: Peer) -> impl Future<Output = Response> + use<> {
         let (stopwatch, (mut parts, body)) = (Stopwatch::start(), request.into_parts());
         let (domain, path) = (self.app.domains.serving(http::header(&parts.headers, header::HOST)), parts.uri.path());
         // A workspace's own domain serves only its links, and the clients of the shortener that it came from.
-        let (router, stopwatch) = if code::is_application_path(path)
+        if code::is_application_path(path)
             && (domain.workspace.is_none() || path == "/robots.txt" || compat::owns(path))
         {
-            (&self.application, None)
+            parts.extensions.insert(peer);
+            let answer = self.application.clone().oneshot(Request::from_parts(parts, Body::new(body)));
+            Either::Right(Either::Left(answer.map(IntoResponse::into_response).boxed()))
         } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
             stopwatch.stop(true, response.status());
-            return Either::Left(ready(response));
+            Either::Left(ready(response))
         } else {
-            (&self.visits, Some(stopwatch))
-        };
-        parts.extensions.insert(peer);
-        Either::Right(
-            router
-                .clone()
-                .oneshot(Request::from_parts(parts, Body::new(body)))
-                .map(|answer| answer.into_response())
-                .inspect(move |answer| stopwatch.into_iter().for_each(|watch| watch.stop(false, answer.status())))
-                .boxed(),
-        )
+            let answer = redirect::route(self.app.clone(), peer, Request::from_parts(parts, Body::new(body)));
+            Either::Right(Either::Right(answer.inspect(move |answer| stopwatch.stop(false, answer.status()))))
+        }
     }
 }

@@ -42,7 +42,7 @@ impl Stats {
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
         let mut connection = self.downloads.acquire().await?;
         let (stats, (sender, receiver)) = (self.clone(), mpsc::channel(2));
-        tokio::spawn(async move {
+        crate::background::spawn(async move {
             if let Err(error) = stats.send_clicks(&mut connection, &scope, &query, &sender).await {
                 // Returning it to the pool would first read the rest of the rows.
                 connection.close_on_drop();

@@ -10,6 +10,7 @@ use sqlx::{PgConnection, PgPool, Postgres, Transaction};
 use super::{Query, Stats, period::Period, report};
 use crate::{
     accounts::Actor,
+    background,
     clicks::{
         self, Detail, Dimension, Reading,
         rows::{self, Selection},
@@ -129,7 +130,10 @@ impl<'a> Source<'a> {
 
 /// One view of the data, so that a batch or a fold in between is not counted twice or missed.
 pub(super) async fn snapshot(pool: &PgPool) -> Result<Transaction<'static, Postgres>> {
-    Ok(pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+    // Rollups are read by index, and planning that each time would cost as much as doing it.
+    let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+                 SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
+    Ok(pool.begin_with(begin).await?)
 }
 
 impl Stats {
@@ -140,18 +144,25 @@ impl Stats {
         let (starts, during) = (period.bucket_starts(super::Interval::Day)?, period.instants());
         let clicked = links.iter().filter(|link| link.last_click_at >= Some(during.start)).map(|link| link.id);
         let scope = Scope { workspace: actor.workspace, links: Some(clicked.collect()) };
-        let (scope, during) = (&scope, &during);
-        let read = |pool| async move {
-            let mut snapshot = snapshot(pool).await?;
-            Source::of(&mut snapshot, scope, &[]).await?.collect(&mut snapshot, during.clone(), Detail::Timeline).await
-        };
-        let mut summaries: HashMap<LinkId, Summary> = self.pool.read(read).await?;
+        let pools = self.pool.clone();
+        let read = async move { pools.read(|pool| Self::timelines_from(pool, &scope, &during)).await };
+        let mut summaries = background::run(read).await?;
         Ok(links.iter().map(|link| report::clicks_by_bucket(summaries.summary(link.id), &starts)).collect())
+    }
+
+    async fn timelines_from(
+        pool: &PgPool,
+        scope: &Scope,
+        during: &Range<DateTime<Utc>>,
+    ) -> Result<HashMap<LinkId, Summary>> {
+        let mut snapshot = snapshot(pool).await?;
+        Source::of(&mut snapshot, scope, &[]).await?.collect(&mut snapshot, during.clone(), Detail::Timeline).await
     }
 
     /// The most recent clicks in the query's range, newest first.
     pub async fn latest(&self, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {
-        self.pool.read(|pool| Self::latest_from(pool, scope, query, count)).await
+        let (pools, scope, query) = (self.pool.clone(), scope.clone(), query.clone());
+        background::run(async move { pools.read(|pool| Self::latest_from(pool, &scope, &query, count)).await }).await
     }
 
     async fn latest_from(pool: &PgPool, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {

@@ -10,8 +10,9 @@ use utoipa::ToSchema;
 
 use super::{Interval, NONE, OTHER, Query, Scope, Stats, gather::Source, period::Period};
 use crate::{
+    background,
     clicks::{
-        Detail, Dimension, rows,
+        Detail, Dimension, Quarter, rows,
         summary::{Summary, Tally},
     },
     db::LinkId,
@@ -79,7 +80,9 @@ impl Report {
 impl Stats {
     /// Each list names at most `most_rows` values.
     pub async fn report(&self, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
-        self.pool.read(|pool| Self::report_from(pool, scope, query, most_rows)).await
+        let (pools, scope, query) = (self.pool.clone(), scope.clone(), query.clone());
+        background::run(async move { pools.read(|pool| Self::report_from(pool, &scope, &query, most_rows)).await })
+            .await
     }
 
     async fn report_from(pool: &PgPool, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
@@ -167,9 +170,9 @@ fn totals(summary: &Summary) -> Totals {
 
 pub(super) fn clicks_by_bucket(summary: &Summary, starts: &[DateTime<Utc>]) -> Vec<u64> {
     let mut buckets = vec![0; starts.len()];
+    let starts: Vec<Quarter> = starts.iter().map(|start| Quarter::containing(start.timestamp_micros())).collect();
     for (quarter, counts) in &summary.timeline {
-        let time = quarter.start();
-        buckets[starts.partition_point(|start| *start <= time).saturating_sub(1)] += counts.clicks;
+        buckets[starts.partition_point(|start| start <= quarter).saturating_sub(1)] += counts.clicks;
     }
     buckets
 }

@@ -24,9 +24,10 @@ pub async fn rows_since(executor: impl PgExecutor<'_>) -> Result<Option<DateTime
 /// Any number of transactions may add clicks at once.
 pub async fn lock_for_adding(connection: &mut PgConnection) -> Result<()> {
     // Without hash joins, totals are locked in the order of their ids, so two nodes cannot deadlock.
+    // A merge join would read every link's.
     let query = sqlx::query!(
         "SELECT FROM pg_advisory_xact_lock_shared($1), set_config('enable_hashjoin', 'off', true) h,
-             set_config('plan_cache_mode', 'force_custom_plan', true) p",
+             set_config('enable_mergejoin', 'off', true) m, set_config('plan_cache_mode', 'force_custom_plan', true) p",
         Lock::Clicks as i64,
     );
     query.execute(connection).await?;

@@ -38,6 +38,7 @@ impl<K: Hash + Ord + Clone> Tally<K> {
 
     pub fn absorb(&mut self, packed: Packed<impl Into<K>>) {
         self.other += packed.other;
+        self.counts.reserve(packed.counts.len());
         packed.counts.into_iter().for_each(|(value, clicks)| self.add(value, clicks));
     }
 

@@ -47,7 +47,16 @@ impl Visitors {
 
     pub fn absorb(&mut self, packed: Packed<'_>) {
         match packed {
-            Packed::Exact(bytes) => bytes.as_chunks().0.iter().for_each(|hash| self.see(u64::from_le_bytes(*hash))),
+            Packed::Exact(bytes) => {
+                let mut hashes = bytes.as_chunks().0.iter().map(|hash| u64::from_le_bytes(*hash));
+                self.hashes.reserve(if self.sketch.is_empty() { hashes.len() } else { 0 });
+                while self.sketch.is_empty()
+                    && let Some(hash) = hashes.next()
+                {
+                    self.see(hash);
+                }
+                hashes.for_each(|hash| observe(&mut self.sketch, hash));
+            }
             Packed::Sketch(other) => {
                 self.sketch().iter_mut().zip(other).for_each(|(own, other)| *own = *other.max(own))
             }

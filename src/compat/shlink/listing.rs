@@ -63,7 +63,7 @@ pub async fn list(
         skip_used_up: wanted.exclude_max_visits_reached,
     };
     let (catalog, (order, descending)) = (&caller.app.catalog, paging.order(ORDERS)?.unwrap_or((Order::Created, true)));
-    let page = paging.page(browse::totals(catalog, &caller.actor, &filter).await?.links as u64, Some(10));
+    let page = paging.page(browse::count(catalog, &caller.actor, &filter).await? as u64, Some(10));
     let window = Window { order, descending, offset: page.offset(), limit: page.size };
     let links = browse::page(catalog, &caller.actor, &filter, &window).await?;
     Ok(Json(json!({"shortUrls": page.holding(links.iter().map(|link| view(&caller, link)).collect())})))

@@ -13,7 +13,7 @@ use self::seating::Seating;
 use super::{
     Catalog, Link, Settings,
     code::{self, Address},
-    store::{self, addresses::Claim},
+    store::{self, addresses::Claim, insert::New},
 };
 use crate::{
     accounts::{Actor, password},
@@ -176,10 +176,16 @@ impl<'a> Importer<'a> {
             return Ok(None);
         }
         let added = batch.iter().zip(&arrivals).filter(|(_, arrival)| arrival.fate == Fate::Added);
-        let (added, rows): (Vec<_>, Vec<_>) =
-            added.map(|(checked, _)| ((&checked.link, self.actor.user), checked.source_row)).unzip();
-        store::insert::links(&mut transaction, &added, &rows).await?;
-        store::tags::count(&mut transaction, added.iter().map(|(link, _)| (*link, 1))).await?;
+        let added: Vec<_> = added
+            .map(|(Checked { link, source_row, .. }, _)| New {
+                link,
+                creator: self.actor.user,
+                is_direct: false,
+                source_row: *source_row,
+            })
+            .collect();
+        store::insert::links(&mut transaction, &added).await?;
+        store::tags::count(&mut transaction, added.iter().map(|new| (new.link, 1))).await?;
         transaction.announce(Change::Addresses(seating.seats.into_iter().map(|seat| seat.key).collect())).await?;
         transaction.commit().await?;
         self.added += added.len();

@@ -20,14 +20,21 @@ pub async fn ids(
         Order::Code => "code",
         Order::Url => "url",
         Order::Title => "coalesce(title, '')",
-        Order::Clicks => "clicks",
+        Order::Clicks => "ranked_clicks",
         Order::Visits => "clicks + bots",
         Order::Random => "random()",
     };
     let (direction, offset) = (if window.descending { "DESC" } else { "ASC" }, window.offset.min(i64::MAX as u64));
     let mut query = matching("id", workspace, filter, terms);
+    if window.order == Order::Clicks {
+        query.push(" AND link_totals.workspace_id = ").push_bind(workspace);
+    }
     query.push(format!(" ORDER BY {order} {direction}, id {direction} OFFSET {offset} LIMIT {}", window.limit));
     Ok(query.build_query_scalar().persistent(false).fetch_all(pool).await?)
+}
+
+pub async fn count(pool: &PgPool, workspace: WorkspaceId, filter: &Filter, terms: &[String]) -> Result<i64> {
+    Ok(matching("count(*)", workspace, filter, terms).build_query_scalar().persistent(false).fetch_one(pool).await?)
 }
 
 pub async fn totals(pool: &PgPool, workspace: WorkspaceId, filter: &Filter, terms: &[String]) -> Result<Totals> {

@@ -97,6 +97,17 @@ pub async fn seat(connection: &mut PgConnection, vacated: &[Seat], seats: &[Seat
         );
         query.execute(&mut *connection).await?;
     }
+    let shared: Vec<&Key> = seats.iter().filter(|seat| !seat.seat.is_empty()).map(|seat| &seat.key).collect();
+    if !shared.is_empty() {
+        let query = sqlx::query!(
+            "UPDATE links SET is_direct = false WHERE is_direct AND id = ANY (ARRAY(
+                 SELECT link_id FROM unnest($1::int[], $2::text[]) shared (domain_id, key) JOIN addresses USING (domain_id, key)
+             ))",
+            &column(&shared, |(domain, _)| domain.0),
+            column(&shared, |(_, key)| key.as_str()) as _,
+        );
+        query.execute(&mut *connection).await?;
+    }
     // In the order in which new links take their keys, so that neither waits for the other in a circle.
     let query = sqlx::query!(
         r#"INSERT INTO addresses (link_id, workspace_id, domain_id, generated, key, seat, code)

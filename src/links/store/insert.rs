@@ -18,12 +18,17 @@ pub async fn next_ids(connection: &mut PgConnection, count: usize) -> Result<Vec
     Ok(query.fetch_all(connection).await?)
 }
 
-/// Stores each link with its creator and its totals. `source_rows` is empty unless they are imported.
-pub async fn links(
-    connection: &mut PgConnection,
-    links: &[(&Link, UserId)],
-    source_rows: &[Option<Uuid>],
-) -> Result<()> {
+pub struct New<'a> {
+    pub link: &'a Link,
+    pub creator: UserId,
+    /// Its code was generated, and is alone on its key.
+    pub is_direct: bool,
+    /// Set for an imported row that had no code.
+    pub source_row: Option<Uuid>,
+}
+
+/// Stores each link with its totals.
+pub async fn links(connection: &mut PgConnection, links: &[New<'_>]) -> Result<()> {
     // A statement apart, so that the next one sees a suspension that this one waited for.
     Lock::NewLinks.share(connection).await?;
     let query = sqlx::query!(
@@ -35,36 +40,38 @@ pub async fn links(
                  new (id, workspace, clicks, bots, last_click)
          )
          INSERT INTO links (id, workspace_id, created_by, created_at, starts_at, expires_at, max_clicks, domain_id,
-                            enabled, code, url, title, password_hash, behaviour, search, tags, uses, source_row, suspended)
+                            enabled, code, url, title, password_hash, behaviour, search, tags, uses, source_row,
+                            is_direct, suspended)
          SELECT id, workspace, creator, created, starts, expires, max_clicks, domain,
                 enabled, code, url, title, password_hash, behaviour, search, string_to_array(tags, ','), uses, source_row,
-                creator IN (SELECT users.id FROM users WHERE suspended_at IS NOT NULL)
+                is_direct, creator IN (SELECT users.id FROM users WHERE suspended_at IS NOT NULL)
          FROM unnest($1, $2, $3::bigint[], $4::timestamptz[], $5::timestamptz[], $6::timestamptz[], $7::bigint[],
                      $8::int[], $9::bool[], $10::text[], $11::text[], $12::text[], $13::text[], $14::jsonb[],
-                     $15::text[], $16::text[], $17::bigint[], $21::uuid[])
+                     $15::text[], $16::text[], $17::bigint[], $21::uuid[], $22::bool[])
              new (id, workspace, creator, created, starts, expires, max_clicks, domain,
-                  enabled, code, url, title, password_hash, behaviour, search, tags, uses, source_row)",
-        &column(links, |(link, _)| link.id.0),
-        &column(links, |(link, _)| link.workspace.0),
-        &column(links, |(_, creator)| creator.0),
-        &column(links, |(link, _)| link.created_at),
-        column(links, |(link, _)| link.settings.starts_at) as _,
-        column(links, |(link, _)| link.settings.expires_at) as _,
-        column(links, |(link, _)| link.settings.max_clicks) as _,
-        &column(links, |(link, _)| link.domain.0),
-        &column(links, |(link, _)| link.settings.enabled),
-        column(links, |(link, _)| link.code.as_str()) as _,
-        column(links, |(link, _)| link.settings.url.as_str()) as _,
-        column(links, |(link, _)| link.settings.title.as_deref()) as _,
-        column(links, |(link, _)| link.settings.password_hash.as_deref()) as _,
-        column(links, |(link, _)| behaviour(link)) as _,
-        &column(links, |(link, _)| link.search_text()),
-        &column(links, |(link, _)| link.settings.tags.join(",")),
-        &column(links, |(link, _)| link.uses),
-        &column(links, |(link, _)| link.clicks),
-        &column(links, |(link, _)| link.bots),
-        column(links, |(link, _)| link.last_click_at) as _,
-        source_rows as _,
+                  enabled, code, url, title, password_hash, behaviour, search, tags, uses, source_row, is_direct)",
+        &column(links, |new| new.link.id.0),
+        &column(links, |new| new.link.workspace.0),
+        &column(links, |new| new.creator.0),
+        &column(links, |new| new.link.created_at),
+        column(links, |new| new.link.settings.starts_at) as _,
+        column(links, |new| new.link.settings.expires_at) as _,
+        column(links, |new| new.link.settings.max_clicks) as _,
+        &column(links, |new| new.link.domain.0),
+        &column(links, |new| new.link.settings.enabled),
+        column(links, |new| new.link.code.as_str()) as _,
+        column(links, |new| new.link.settings.url.as_str()) as _,
+        column(links, |new| new.link.settings.title.as_deref()) as _,
+        column(links, |new| new.link.settings.password_hash.as_deref()) as _,
+        column(links, |new| behaviour(new.link)) as _,
+        &column(links, |new| new.link.search_text()),
+        &column(links, |new| new.link.settings.tags.join(",")),
+        &column(links, |new| new.link.uses),
+        &column(links, |new| new.link.clicks),
+        &column(links, |new| new.link.bots),
+        column(links, |new| new.link.last_click_at) as _,
+        column(links, |new| new.source_row) as _,
+        &column(links, |new| new.is_direct),
     );
     query.execute(connection).await?;
     Ok(())

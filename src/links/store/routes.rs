@@ -17,13 +17,17 @@ pub async fn on_keys(
 ) -> sqlx::Result<Vec<(usize, Entry)>> {
     // An address outlives a link that was erased with its account.
     let query = sqlx::query!(
-        r#"SELECT place AS "place!", a.code AS "code: CompactString", generated, link_id, a.workspace_id, url AS "url?", enabled AS "enabled?",
-                  deleted_at IS NOT NULL OR url IS NULL AS "deleted!", starts_at, expires_at,
+        r#"SELECT place AS "place!", coalesce(plain.code, a.code) AS "code!: CompactString",
+                  generated IS NOT FALSE AS "generated!", coalesce(plain.id, link_id) AS "link_id!",
+                  coalesce(plain.workspace_id, a.workspace_id) AS "workspace_id!", coalesce(plain.url, l.url) AS url,
+                  enabled IS NOT FALSE AS "enabled!", deleted_at IS NOT NULL AS "deleted!", starts_at, expires_at,
                   uses < max_clicks AS has_uses_left, password_hash, behaviour AS "behaviour: Json<Box<Behaviour>>",
                   CASE WHEN blocked_host IS NOT NULL OR suspended THEN 'taken_down' ELSE hold END AS "hold: HoldKind"
            FROM unnest($1::int[], $2::text[]) WITH ORDINALITY wanted (domain, key, place)
-           JOIN addresses a ON a.key = wanted.key AND a.domain_id = wanted.domain
-           LEFT JOIN links ON id = link_id"#,
+           LEFT JOIN plain_links plain ON plain.key = wanted.key AND plain.domain_id = wanted.domain
+           LEFT JOIN addresses a ON a.key = CASE WHEN plain.id IS NULL THEN wanted.key END AND a.domain_id = wanted.domain
+           LEFT JOIN links l ON l.id = link_id
+           WHERE coalesce(plain.id, link_id) IS NOT NULL"#,
         &domains,
         keys as _,
     );
@@ -31,9 +35,9 @@ pub async fn on_keys(
         let route = Route {
             link: row.link_id.into(),
             workspace: row.workspace_id.into(),
+            deleted: row.deleted || row.url.is_none(),
             url: row.url.unwrap_or_default().into(),
-            enabled: row.enabled.unwrap_or_default(),
-            deleted: row.deleted,
+            enabled: row.enabled,
             hold: row.hold,
             starts_at: row.starts_at,
             expires_at: row.expires_at,

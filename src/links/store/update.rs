@@ -22,7 +22,7 @@ pub async fn save(connection: &mut PgConnection, link: &Link) -> Result<()> {
     let query = sqlx::query!(
         "UPDATE links SET code = $2, url = $3, title = $4, tags = $5, enabled = $6, starts_at = $7, expires_at = $8,
              max_clicks = $9, password_hash = $10, behaviour = $11, search = $12, deleted_at = $13, version = $14,
-             uses = $15
+             uses = $15, is_direct = is_direct AND code = $2 AND $13::timestamptz IS NULL
          WHERE id = $1",
         link.id.0,
         link.code,

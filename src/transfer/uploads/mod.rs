@@ -107,7 +107,7 @@ pub async fn start(db: &Db, upload: &Upload, plan: Plan, options: &Options) -> R
         return Err(busy());
     }
     let (db, id) = (db.clone(), upload.id);
-    tokio::spawn(async move {
+    crate::background::spawn(async move {
         let mut recorder = Recorder { db: &db, id };
         let outcome = tokio::select! {
             outcome = plan.run(&mut recorder) => outcome,

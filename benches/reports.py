@@ -35,6 +35,21 @@ class View:
                 GROUP BY GROUPING SETS (date_trunc('day', clicked_at), country, device, browser, os, referrer)
             ) groups"""
 
+    def whole_answer(self) -> str:
+        """All that the API returns for a range: every list, the heat map, and the totals of two periods."""
+        first, last = self.dates()
+        rows = f"FROM clicks WHERE clicked_at < date '{last}' + 1 AND {self.condition}"
+        return f"""SET timezone = '{ZONE}';
+            SELECT count(*) FROM (
+                SELECT count(*) {rows} AND clicked_at >= '{first}' AND NOT is_bot
+                GROUP BY GROUPING SETS (
+                    date_trunc('hour', clicked_at), link_id, country, region, city, device, browser, os, referrer,
+                    language, via, utm_source, utm_medium, utm_campaign, destination
+                )
+            ) groups;
+            SELECT count(*), count(DISTINCT visitor) {rows} AND clicked_at >= date '{first}' - {self.days}
+            GROUP BY clicked_at >= '{first}', is_bot"""
+
 
 VIEWS = [
     View("workspace, all time", "/api/stats?", None),
@@ -48,12 +63,15 @@ VIEWS = [
 
 
 def run(bench: Bench) -> None:
-    small, large = bench.filled("small"), bench.filled("clicked")
+    small, large, rounds = bench.filled("small"), bench.filled("clicked"), bench.options.rounds
     busiest = "link_id = " + large.sql("SELECT id FROM links WHERE code = 'launch'")
     for view in VIEWS:
-        at_small, at_large = milliseconds([partial(server.send, "GET", view.path()) for server in [small, large]], 15)
-        [grouped] = milliseconds([partial(large.sql, view.grouping().format(busiest=busiest))], bench.options.rounds)
+        at_small, at_large = milliseconds([partial(server.send, "GET", view.path()) for server in [small, large]], 41)
+        [grouped] = milliseconds([partial(large.sql, view.grouping().format(busiest=busiest))], rounds)
         detail = f"{view.name}: {at_large:.1f} ms, {at_small:.1f} at 1 million, {grouped:,.0f} by grouping"
+        if view.days and view.days <= 30:
+            [whole] = milliseconds([partial(large.sql, view.whole_answer().format(busiest=busiest))], rounds)
+            detail += f", {whole:,.0f} for the whole answer in SQL"
         if view.is_filtered:
             print(f"       {detail}", flush=True)
         else:

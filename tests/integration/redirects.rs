@@ -123,3 +123,39 @@ async fn connections_that_the_database_closed_are_replaced_unnoticed() {
     assert_eq!([server.status_of("/b").await, server.status_of("/c").await], [302, 404]);
     server.link("c", json!({})).await;
 }
+
+#[tokio::test]
+async fn a_generated_code_follows_every_change_to_its_link_and_its_key() {
+    let server = Server::start().await;
+    let generate = async || {
+        let link = server.create(json!({"url": "https://example.com/first"})).await;
+        let code = link["code"].as_str().unwrap().to_owned();
+        assert_eq!(server.location_of(&format!("/{code}.")).await, "https://example.com/first");
+        (format!("/{code}"), code)
+    };
+
+    let (path, code) = generate().await;
+    assert_eq!(server.instance.select("SELECT code FROM plain_links").await, code);
+    server.edit(&code, json!({"url": "https://example.com/second"})).await;
+    assert_eq!(server.location_of(&path).await, "https://example.com/second");
+    server.edit(&code, json!({"enabled": false})).await;
+    assert_eq!(server.status_of(&path).await, 410);
+    server.edit(&code, json!({"enabled": true, "alias": "Renamed"})).await;
+    assert_eq!([server.status_of(&path).await, server.status_of("/renamed").await], [302, 302]);
+
+    let (path, code) = generate().await;
+    server.delete(&code).await;
+    assert_eq!(server.status_of(&path).await, 410);
+
+    let (path, code) = generate().await;
+    let flip = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
+    let twin: String = code.chars().map(flip).collect();
+    // A code of digits alone has no twin.
+    if twin != code {
+        assert_eq!(server.status_of(&format!("/{twin}")).await, 404);
+        stdout(server.instance.import(format!("code,url\n{twin},https://example.com/twin\n"), &[]));
+        eventually(async || server.status_of(&format!("/{twin}")).await == 302).await;
+        assert_eq!(server.location_of(&format!("/{twin}")).await, "https://example.com/twin");
+        assert_eq!(server.location_of(&path).await, "https://example.com/first");
+    }
+}

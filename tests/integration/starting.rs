@@ -52,7 +52,10 @@ async fn the_private_database_runs_exactly_as_long_as_it_is_used() {
     );
     assert!(stderr(server.instance.run(&[], "")).contains("Another Waypost server is using"));
 
-    kill(postmaster(&server.instance).unwrap(), Signal::SIGKILL).unwrap();
+    let killed = postmaster(&server.instance).unwrap();
+    kill(killed, Signal::SIGKILL).unwrap();
+    // Its open connections may answer for a moment longer.
+    eventually(async || postmaster(&server.instance).is_some_and(|running| running != killed)).await;
     eventually(async || server.api("GET", "/links/kept").ask().await.status == 200).await;
 
     server.stop(Signal::SIGKILL);

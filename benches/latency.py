@@ -1,5 +1,6 @@
 """The latency of redirects at a steady rate, while statistics and an import run on the same core."""
 
+import gc
 import itertools
 import random
 import select
@@ -43,12 +44,18 @@ def steady(port: int, requests: Iterator[bytes], seconds: int) -> list[float]:
 
 def run(bench: Bench) -> None:
     options, generator, server = bench.options, random.Random(bench.options.seed), bench.filled("clicked")
-    codes, browsers = traffic.zipf(generator, list(server.links())), traffic.browser_headers(generator)
-    Load.visiting(server, codes, browsers).rate(options.seconds)
+    links, browsers = list(server.links()), traffic.browser_headers(generator)
+    # A server that has run for a while has them all cached.
+    Load.visiting(server, links, browsers).rate(options.seconds)
+    codes = traffic.zipf(generator, links)
     blocks = (generator.choice(browsers).replace("\t", "\r\n") for _ in codes)
     requests = itertools.cycle(
         [f"GET /{code} HTTP/1.1\r\n{block}\r\n\r\n".encode() for code, block in zip(codes, blocks, strict=True)]
     )
+
+    # Its pauses would count as the server's.
+    gc.disable()
+    bench.stack.callback(gc.enable)
 
     def percentiles() -> tuple[float, float]:
         rounds = [

@@ -28,7 +28,10 @@ class Server:
 
     def start(self, stack: ExitStack, command: list[str]) -> None:
         log = stack.enter_context((self.folder / "log").open("w"))
-        self.process = subprocess.Popen(["taskset", "-c", "0", *command], env=self.environment, stdout=log, stderr=log)
+        # A session of its own, as any service has. Linux shares CPU time by session, and the load is in this one.
+        self.process = subprocess.Popen(
+            ["taskset", "-c", "0", *command], env=self.environment, stdout=log, stderr=log, start_new_session=True
+        )
         stack.callback(self.process.wait)
         stack.callback(self.process.terminate)
         while self.process.poll() is None:

@@ -11,7 +11,12 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::error::{Error, Result};
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
-    Builder::new_multi_thread().thread_name("background").enable_all().build().expect("threads can be started")
+    let mut builder = Builder::new_multi_thread();
+    // Elsewhere this would lower the priority of the whole process.
+    #[cfg(target_os = "linux")]
+    // SAFETY: nice takes no pointer, and changes only the calling thread's priority.
+    builder.on_thread_start(|| _ = unsafe { nix::libc::nice(10) });
+    builder.thread_name("background").enable_all().build().expect("threads can be started")
 });
 
 pub fn spawn<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {

@@ -1,6 +1,6 @@
 //! One batch of clicks, stored exactly once: its rows, its links' totals and its summaries, in one transaction.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, hint::black_box, ops::Range};
 
 use chrono::{DateTime, Utc};
 use foldhash::{HashMap, HashSet};
@@ -19,6 +19,7 @@ use crate::{
 
 /// Rows are encoded and sent this many at a time, which bounds memory.
 const ROWS_PER_CHUNK: usize = 8000;
+const SHORT_RECORD_BYTES: usize = 56;
 
 /// A run's batches must be stored in the order of their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,10 +45,10 @@ struct Indexed {
 impl Batch {
     /// `records` holds clicks as [`Click::append_to`] wrote them.
     pub fn new(records: Vec<u8>) -> Self {
-        let clicks = click::records::<Click<'_>>(&records);
-        let mut index: Vec<_> = clicks
-            .map(|(offset, Click { link, at, is_bot, .. })| Indexed { link, at, offset: offset as u32, is_bot })
-            .collect();
+        let mut index = Vec::with_capacity(records.len() / SHORT_RECORD_BYTES);
+        for (offset, Click { link, at, is_bot, .. }) in click::records(&records) {
+            index.push(Indexed { link, at, offset: offset as u32, is_bot });
+        }
         index.sort_unstable_by_key(|click| click.link);
         let mut quarters = HashSet::default();
         // Not collected, which would reserve a place for every click.
@@ -92,7 +93,7 @@ impl Batch {
         for start in (0..count).step_by(ROWS_PER_CHUNK) {
             let encode = move || {
                 let (batch, summariser) = &mut *work;
-                summariser.add_chunk(batch.clicks_from(start).take(ROWS_PER_CHUNK));
+                summariser.add_chunk(batch.clicks(start..count.min(start + ROWS_PER_CHUNK)));
                 work
             };
             work = spawn_blocking(encode).await.map_err(Error::internal)?;
@@ -116,9 +117,11 @@ impl Batch {
         self.index.chunk_by(|one, next| one.link == next.link).map(increase).collect()
     }
 
-    fn clicks_from(&self, start: usize) -> impl Iterator<Item = Click<'_>> {
+    fn clicks(&self, chunk: Range<usize>) -> impl Iterator<Item = Click<'_>> {
+        // They lie scattered. Touched in a loop of their own, they are fetched from memory side by side.
+        self.index[chunk.clone()].iter().for_each(|click| _ = black_box(self.records[click.offset as usize]));
         let read = |indexed: &Indexed| click::records(&self.records[indexed.offset as usize..]).next();
-        self.index[start..].iter().filter_map(read).map(|(_, click)| click)
+        self.index[chunk].iter().filter_map(read).map(|(_, click)| click)
     }
 }
 

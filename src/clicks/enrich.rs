@@ -4,14 +4,23 @@ use std::borrow::Cow;
 
 use url::form_urlencoded;
 
-use super::{Click, Hit};
-use crate::visitors::{self, Agent, Locator, QR_MARKER, Visitor};
+use super::{Click, Hit, click};
+use crate::visitors::{self, Agent, Locator, Place, QR_MARKER, Visitor};
 
 const MOST_DESTINATION_BYTES: usize = 290;
 const MOST_CAMPAIGN_CHARS: usize = 100;
 
-pub fn append_click(hit: &Hit<'_>, locator: &Locator, visitor_key: &[u8; 16], records: &mut Vec<u8>) {
-    let (agent, place) = (Agent::of(hit.user_agent), locator.place(hit.client));
+/// Returns how many there were.
+pub fn append_clicks(hits: &[u8], locator: &Locator, visitor_key: &[u8; 16], records: &mut Vec<u8>) -> u64 {
+    let hits: Vec<Hit<'_>> = click::records(hits).map(|(_, hit)| hit).collect();
+    // In a loop of their own, the searches wait for memory side by side.
+    let places: Vec<Place<'_>> = hits.iter().map(|hit| locator.place(hit.client)).collect();
+    hits.iter().zip(places).for_each(|(hit, place)| append_click(hit, place, visitor_key, records));
+    hits.len() as u64
+}
+
+fn append_click(hit: &Hit<'_>, place: Place<'_>, visitor_key: &[u8; 16], records: &mut Vec<u8>) {
+    let agent = Agent::of(hit.user_agent);
     let referrer = lower_case(visitors::referrer_host(hit.referrer));
     let language = lower_case(visitors::primary_language(visitors::language(hit.accept_language)));
     let via = if hit.query.split('&').any(|pair| pair == QR_MARKER) { "qr" } else { "" };

@@ -17,7 +17,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Hit, Queue, batch, click, enrich, fold,
+    Queue, batch, enrich, fold,
     spool::{self, Spool},
     store,
     visitor_keys::VisitorKeys,
@@ -32,9 +32,6 @@ use crate::{
 const FOLDER: &str = "spool";
 const SPOOL_EVERY: Duration = Duration::from_millis(40);
 const FLUSH_EVERY: Duration = Duration::from_secs(1);
-/// A longer batch updates each link's totals for more clicks at once.
-const FLUSH_UNDER_LOAD_EVERY: Duration = Duration::from_secs(3);
-const HEAVY_BATCH: usize = 20_000;
 const TIDY_WHEN_QUIET_AFTER: Duration = Duration::from_secs(5);
 const TIDY_EVERY: Duration = Duration::from_secs(60);
 const LAST_FLUSH_LIMIT: Duration = Duration::from_secs(5);
@@ -81,7 +78,7 @@ impl Pipeline {
         _ = spawn_blocking(|| self.enricher.join()).await;
         self.flusher.abort();
         _ = self.flusher.await;
-        if !matches!(timeout(LAST_FLUSH_LIMIT, self.stages.flush()).await, Ok(Ok(_))) {
+        if !matches!(timeout(LAST_FLUSH_LIMIT, self.stages.flush(Spool::seal)).await, Ok(Ok(_))) {
             tracing::warn!("some clicks stay in the spool until the next start");
         }
     }
@@ -93,12 +90,8 @@ impl Stages {
         loop {
             let is_last_round = stop.is_cancelled();
             self.queue.swap(&mut hits);
-            let (key, mut count) = (self.keys.today(), 0);
             clicks.clear();
-            for (_, hit) in click::records::<Hit<'_>>(&hits) {
-                enrich::append_click(&hit, &self.locator, &key, &mut clicks);
-                count += 1;
-            }
+            let count = enrich::append_clicks(&hits, &self.locator, &self.keys.today(), &mut clicks);
             if count > 0 {
                 let spooled = self.spool.lock().append(&clicks);
                 if let Err(cause) = &spooled {
@@ -122,9 +115,10 @@ impl Stages {
         let (mut tidied_at, mut is_untidy) = (Instant::now(), true);
         loop {
             let began = Instant::now();
-            let stored = self.flush().await.unwrap_or_default();
+            let stored = self.flush(Spool::seal_if_due).await.unwrap_or_default();
             is_untidy |= stored > 0;
-            if tidied_at.elapsed() >= if is_untidy && stored == 0 { TIDY_WHEN_QUIET_AFTER } else { TIDY_EVERY } {
+            let is_quiet = stored == 0 && self.spool.lock().bytes() == 0;
+            if tidied_at.elapsed() >= if is_untidy && is_quiet { TIDY_WHEN_QUIET_AFTER } else { TIDY_EVERY } {
                 let tidy = async {
                     self.keys.agree(&self.db).await?;
                     fold::tidy(&self.db, Some(FLUSH_EVERY)).await
@@ -135,16 +129,15 @@ impl Stages {
                     done => (tidied_at, is_untidy) = (Instant::now(), done.is_err()),
                 }
             }
-            let period = if stored > HEAVY_BATCH { FLUSH_UNDER_LOAD_EVERY } else { FLUSH_EVERY };
-            sleep(period.saturating_sub(began.elapsed())).await;
+            sleep(FLUSH_EVERY.saturating_sub(began.elapsed())).await;
         }
     }
 
-    /// Stores any backlog, then the current file, and returns how many clicks that was.
-    async fn flush(&self) -> Result<usize> {
+    /// Stores any backlog, then the current file if `seal` ends it, and returns how many clicks that was.
+    async fn flush(&self, seal: fn(&mut Spool)) -> Result<usize> {
         // The backlog goes first, so that an outage leaves a few large files rather than one for each second.
         let backlog = self.store_sealed().await?;
-        self.spool.lock().seal();
+        seal(&mut self.spool.lock());
         Ok(backlog + self.store_sealed().await?)
     }
 

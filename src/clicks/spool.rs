@@ -8,6 +8,7 @@ use std::{
     io::{self, Write},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
+    time::{Duration, Instant},
 };
 
 use uuid::Uuid;
@@ -16,7 +17,11 @@ use super::batch::BatchId;
 
 const EXTENSION: &str = "clicks";
 const HEADER_BYTES: usize = 8;
-const MOST_BYTES_PER_FILE: u64 = 20 << 20;
+/// A file is read whole, so this bounds memory.
+const MOST_BYTES_PER_FILE: u64 = 12 << 20;
+/// A file that has outgrown this is kept open for longer, so that each link's totals are updated for more clicks at once.
+const HEAVY_BYTES: u64 = 1 << 20;
+const HEAVY_FILE_AGE: Duration = Duration::from_millis(2500);
 
 pub struct Spool {
     folder: PathBuf,
@@ -25,7 +30,7 @@ pub struct Spool {
     files: BTreeMap<BatchId, u64>,
     /// The id of the file that is being written, or will be next.
     current: BatchId,
-    writing: Option<File>,
+    writing: Option<(File, Instant)>,
 }
 
 impl Spool {
@@ -51,9 +56,9 @@ impl Spool {
             return Err(io::Error::other("it has reached WAYPOST_SPOOL_SIZE"));
         }
         let path = self.path(self.current);
-        let file = match &mut self.writing {
+        let (file, _) = match &mut self.writing {
             Some(file) => file,
-            none => none.insert(File::options().append(true).create_new(true).open(path)?),
+            none => none.insert((File::options().append(true).create_new(true).open(path)?, Instant::now())),
         };
         let written = file.write_all(&frame);
         let size = self.files.entry(self.current).or_default();
@@ -70,6 +75,13 @@ impl Spool {
     pub fn seal(&mut self) {
         if self.writing.take().is_some() {
             self.current.number += 1;
+        }
+    }
+
+    pub fn seal_if_due(&mut self) {
+        let is_heavy = self.files.get(&self.current).is_some_and(|size| *size > HEAVY_BYTES);
+        if !is_heavy || self.writing.as_ref().is_some_and(|(_, opened)| opened.elapsed() >= HEAVY_FILE_AGE) {
+            self.seal();
         }
     }
 

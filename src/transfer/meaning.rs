@@ -2,11 +2,12 @@
 
 use std::{borrow::Cow, net::Ipv4Addr};
 
-use chrono::{DateTime, Datelike, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
+use chrono_tz::Tz;
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 
-use super::{Field, Plan, export::OtherAddress, quoted, read::Layout, read::Row, values};
+use super::{Field, Plan, export::OtherAddress, quoted, read::Layout, read::Row, times::Time, values};
 use crate::{
     clicks::past::{Logged, PastClick},
     db::DomainId,
@@ -36,6 +37,7 @@ pub struct Reading<'a> {
     pub notes: Vec<Cow<'a, str>>,
     /// How many addresses the row brings.
     pub codes: usize,
+    times_as_written: Vec<Option<NaiveDateTime>>,
 }
 
 impl<'a> Reading<'a> {
@@ -44,7 +46,7 @@ impl<'a> Reading<'a> {
         if cells.iter().skip(plan.survey.names.len()).any(|cell| !cell.is_empty()) {
             return Err("This row has more values than the header. Quote a value that contains the separator.".into());
         }
-        let reading = Self { plan, cells, notes: Vec::new(), codes: 0 };
+        let reading = Self { plan, cells, notes: Vec::new(), codes: 0, times_as_written: Vec::new() };
         match EXACT.into_iter().find(|field| reading.cell(*field).contains(DAMAGE)) {
             Some(field) => Err(reading
                 .in_column(field, "The file's text is damaged where “\u{FFFD}” stands. Export it again, as UTF-8.")),
@@ -88,6 +90,7 @@ impl<'a> Reading<'a> {
             clicks: self.count(Field::Clicks)?.unwrap_or_default(),
             bots: self.count(Field::Bots)?.unwrap_or_default(),
             uses: self.count(Field::Uses)?,
+            times_as_written: std::mem::take(&mut self.times_as_written),
         })
     }
 
@@ -213,6 +216,8 @@ impl<'a> Reading<'a> {
 
     fn time(&mut self, field: Field) -> Result<Option<DateTime<Utc>>> {
         let time = self.plan.calendar.read(self.text(field)).map_err(|reason| self.in_column(field, &reason))?;
+        let zone = |time: &Time| if time.is_local { self.plan.calendar.zone } else { Tz::UTC };
+        self.times_as_written.push(time.as_ref().map(|time| time.at.with_timezone(&zone(time)).naive_local()));
         if time.as_ref().is_some_and(|time| time.at.year() >= 9999) {
             if field != Field::Expires {
                 return Err(self.in_column(field, "Only an expiry can lie in the year 9999."));

@@ -24,7 +24,7 @@ const PLAIN: &[&str] = &[
 ];
 const DAY_FIRST: &[&str] = &["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: &[&str] = &["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
-const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const CLOCKS: &[&str] = &["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S,%6f", "%H:%M:%S,%3f", "%H:%M:%S%.f", "%H:%M"];
 /// Abbreviations with one common meaning, by their hours east of UTC. `CST` and `IST` have several.
 const ZONES: &[(i32, &str)] = &[
     (-8, "PST"),
@@ -126,6 +126,7 @@ impl Calendar {
     }
 
     fn written(self, cell: &str) -> Result<Option<Time>, String> {
+        let cell = &cell.replace("a.m.", "am").replace("p.m.", "pm").replace("A.M.", "am").replace("P.M.", "pm");
         let found = match (date(cell, PLAIN), self.order) {
             (Some(found), _) => Some(found),
             (None, Some(DateOrder::DayFirst)) => date(cell, DAY_FIRST),
@@ -159,6 +160,7 @@ impl Calendar {
         let offset: FixedOffset = match offset.as_bytes() {
             [] => Utc.fix(),
             [b'+' | b'-', _] | [b'+' | b'-', _, _] => FixedOffset::east_opt(offset.parse::<i32>().ok()? * 3600)?,
+            [b'+' | b'-', _, b':', ..] => format!("{}0{}", &offset[..1], &offset[1..]).parse().ok()?,
             [b'+' | b'-' | 0xE2, ..] => offset.parse().ok()?,
             _ if zone.contains('/') => return Some(instant_of(time, zone.parse().ok()?)),
             _ => {
@@ -224,6 +226,9 @@ mod tests {
             "2024-01-31 15:00 CEST",
             "2024-01-31 08:00 EST",
             "2024-01-31 15:00 GMT+2",
+            "2024-01-31 18:30 GMT+5:30",
+            "2024-01-31 14:00:00,123",
+            "2024-01-31 2:00 p.m.",
             "2024-01-31 22:00 Asia/Tokyo",
             "31-1-24 14:00",
             "2024-01-31 14:00:00",

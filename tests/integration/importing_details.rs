@@ -14,7 +14,7 @@ async fn a_row_without_a_code_is_known_by_all_that_it_says() {
     let codes = pluck(&server.get("/links").await["links"], "code");
     server.edit(&codes[0], json!({"url": "b.example", "title": "New", "alias": "new"})).await;
     server.delete(&codes[1]).await;
-    let report = stdout(server.instance.import(&file, &[]));
+    let report = stdout(server.instance.import(&file, &["--time-zone", "Asia/Tokyo"]));
     assert!(report.contains("Imported 0 links. Already here: 5.") && report.contains("stays deleted"), "{report}");
 
     server.instance.add_user("other@example.com");

@@ -81,6 +81,9 @@ fn start(cluster: &Cluster) -> anyhow::Result<Child> {
     postgres.arg("-D").arg(cluster.files()).arg("-k").arg(&cluster.socket_dir).args(["-p", &PORT.to_string()]);
     postgres.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).stderr(log(cluster)?);
     postgres.arg("-c").arg(format!("shared_buffers={}MB", buffer_megabytes()?));
+    // Without a core of its own, a helper only takes time from redirects.
+    let helpers = (thread::available_parallelism()?.get() - 1).min(2);
+    postgres.arg("-c").arg(format!("max_parallel_workers_per_gather={helpers}"));
     #[cfg(target_os = "linux")]
     // SAFETY: prctl is one system call, which is safe between fork and exec.
     unsafe {

@@ -4,7 +4,7 @@ mod seating;
 
 use std::hash::BuildHasher;
 
-use chrono::{DateTime, SubsecRound, Utc};
+use chrono::{DateTime, NaiveDateTime, SubsecRound, Utc};
 use foldhash::{HashMap, quality::FixedState};
 use siphasher::sip128::SipHasher13;
 use uuid::Uuid;
@@ -37,6 +37,8 @@ pub struct Incoming {
     pub clicks: i64,
     pub bots: i64,
     pub uses: Option<i64>,
+    /// The same whichever zone is assumed, so that a second import recognises a row that has no code.
+    pub times_as_written: Vec<Option<NaiveDateTime>>,
 }
 
 /// An incoming link that has passed the checks of any other.
@@ -63,9 +65,9 @@ impl Incoming {
         }
         let source_row = addresses.is_empty().then(|| {
             // Stored, so it must never change.
-            let Settings { url, title, tags, enabled, starts_at, expires_at, max_clicks, .. } = &settings;
-            let limits = (enabled, starts_at, expires_at, max_clicks);
-            let row = (actor.workspace, self.domain.0, url, title, tags, limits, self.created_at, self.clicks);
+            let Settings { url, title, tags, enabled, max_clicks, .. } = &settings;
+            let details = (title, tags, enabled, max_clicks, &self.times_as_written, self.clicks);
+            let row = (actor.workspace, self.domain.0, url, details);
             let row = postcard::to_stdvec(&row).expect("writing to memory cannot fail");
             Uuid::from_u128(SipHasher13::new().hash(&row).as_u128())
         });

@@ -75,7 +75,8 @@ impl Splitter {
                 _ => (read, true),
             };
             let (raw, value) = (text[at..at + length].trim_ascii_end(), &self.field[..written]);
-            let value = if raw.starts_with(b"\"") { self.quoted(raw, value, column)? } else { value };
+            let before = cells.as_deref().unwrap_or_default();
+            let value = if raw.starts_with(b"\"") { self.quoted(raw, value, column, before)? } else { value };
             match (&mut cells, str::from_utf8(value)) {
                 (Ok(cells), Ok(value)) if cells.len() < MOST_COLUMNS => cells.push(value.trim().to_owned()),
                 (Ok(_), Err(_)) => cells = Err(NOT_UTF8),
@@ -89,11 +90,17 @@ impl Splitter {
     }
 
     /// What a field means that begins with a quotation mark. `value` is how the parser read it.
-    fn quoted<'a>(&self, raw: &'a [u8], value: &'a [u8], column: usize) -> Result<&'a [u8], &'static str> {
+    fn quoted<'a>(
+        &self,
+        raw: &'a [u8],
+        value: &'a [u8],
+        column: usize,
+        before: &[String],
+    ) -> Result<&'a [u8], &'static str> {
         let quotes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'"').count();
         let has_lines = raw.iter().any(is_line_end);
         if raw.ends_with(b"\"") && quotes(raw) == 2 + 2 * quotes(value) {
-            return if has_lines && self.holds_rows(value, column) { Err(SWALLOWS_ROWS) } else { Ok(value) };
+            return if has_lines && self.holds_rows(value, column, before) { Err(SWALLOWS_ROWS) } else { Ok(value) };
         }
         // Such as `"Quoted" title`, from a program that quotes nothing.
         let is_text = quotes(raw) % 2 == 0
@@ -104,13 +111,20 @@ impl Splitter {
     }
 
     /// Whether a value of several lines is rather a stray quotation mark, which one in a later row happens to close.
-    fn holds_rows(&self, value: &[u8], column: usize) -> bool {
-        let is_address = |cell: &[u8]| str::from_utf8(cell).is_ok_and(|cell| is_address(cell.trim()));
-        let cells = |line| <[u8]>::split(line, |byte| *byte == self.separator);
-        let mut lines = value.split(is_line_end).filter(|line| !line.is_empty());
+    /// Then its last line begins another row, or its first line ends this one.
+    fn holds_rows(&self, value: &[u8], column: usize, before: &[String]) -> bool {
+        // Prose has a space after its commas, and prices and mail addresses are no links.
+        let is_link = |cell: &str| is_address(cell) && cell.contains(char::is_alphabetic) && !cell.contains('@');
+        let text = str::from_utf8(value).unwrap_or_default();
+        let mut lines = text.split(['\r', '\n']).map(|line| line.split(char::from(self.separator)).collect::<Vec<_>>());
+        let (first, last) = (lines.next().unwrap_or_default(), lines.next_back().unwrap_or_default());
+        let has_link_at = |index: usize| last.get(index).is_some_and(|cell| is_link(cell));
         column >= MOST_COLUMNS
-            || lines.clone().any(|line| cells(line).count() > column.max(1) && cells(line).any(is_address))
-            || (column == 0 && lines.clone().count() > 1 && lines.all(is_address))
+            || match (before.iter().position(|cell| is_link(cell)), first.iter().position(|cell| is_link(cell))) {
+                (Some(index), _) => last.len() > column && has_link_at(index) && !last[column].starts_with(' '),
+                (None, Some(index)) => index > 0 || has_link_at(column),
+                (None, None) => false,
+            }
     }
 }
 
@@ -164,13 +178,26 @@ mod tests {
         for (first, second) in [
             ("a,a.example,\"Big", "b,b.example,27\""),
             ("\"a.example", "b.example\""),
+            ("\"Big,a.example", "27\",b.example"),
             ("a.example,\"", "b.example,\"x"),
         ] {
             let found = rows(format!("{first}\nc.example\n{second}"));
             assert!(found[0].1.starts_with("A quotation mark is not closed") && found.len() == 3, "{found:?}");
         }
-        let note = "See, for one:\nhttps://b.example/\nThanks, all.";
-        assert_eq!(rows(format!("a.example,\"{note}\"")), [(1, format!("a.example|{note}"))]);
+    }
+
+    #[test]
+    fn a_note_of_several_lines_is_one_value() {
+        for note in [
+            "See, for one:\nhttps://b.example/\nThanks, all.",
+            "Ask us, help@example.com\nthanks",
+            "Flyer\nprice, 4.50",
+            "Replaces these:\nhttps://b.example/old, until May\nask first",
+            "Replaces:\nhttps://b.example/old, until May",
+        ] {
+            assert_eq!(rows(format!("a.example,\"{note}\"")), [(1, format!("a.example|{note}"))]);
+            assert_eq!(rows(format!("\"{note}\",a.example")), [(1, format!("{note}|a.example"))]);
+        }
     }
 
     #[test]

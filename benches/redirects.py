@@ -36,13 +36,16 @@ def run(bench: Bench) -> None:
                 mode = "visit" if workload == "hot" else "guess"
                 return {name: Load.visiting(server, codes[:1], browsers, mode) for name, server in servers.items()}
             case "rules":
-                ruled = list(waypost.add([{"url": url, "rules": traffic.RULES} for url in links.values()]))
-                waypost.rest()
-                with_rules = Load.visiting(waypost, traffic.zipf(generator, ruled), browsers)
-                return {"plain links": zipf["Waypost"], "Waypost": with_rules}
+                other = bench.filled("clicked")
+                ruled = list(other.add([{"url": url, "rules": traffic.RULES} for url in links.values()]))
+                other.rest()
+                visits = {"plain links": popular, "Waypost": traffic.zipf(generator, ruled)}
+                return {name: Load.visiting(other, visited, browsers) for name, visited in visits.items()}
             case "create":
-                calls = {"Waypost": ("/api/links", "url"), "Chhoto": ("/api/new", "longlink")}
-                return zipf | {name: Load.creating(servers[name], *calls[name]) for name in servers if name in calls}
+                creates = {"Waypost": Load.creating(waypost, "/api/links", "url")}
+                if options.chhoto:
+                    creates["Chhoto"] = Load.creating(servers["Chhoto"], "/api/new", "longlink")
+                return zipf | creates
             case "misses":
                 waypost.rest()
                 large = bench.filled("large", CACHE_SIZE="10MB")

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Rows are encoded and sent this many at a time, which bounds memory.
-const ROWS_PER_CHUNK: usize = 8000;
+const ROWS_PER_CHUNK: usize = 5000;
 const SHORT_RECORD_BYTES: usize = 56;
 
 /// A run's batches must be stored in the order of their numbers.

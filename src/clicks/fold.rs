@@ -23,6 +23,7 @@ use crate::{
 
 /// Unpacked, a summary can take a few hundred kilobytes.
 const PARTS_AT_ONCE: i64 = 100;
+const REBUILT_AT_ONCE: usize = 12;
 
 /// Returns whether it finished within the time allowed. One node does it at a time.
 pub async fn tidy(db: &Db, allowed: Option<Duration>) -> Result<bool> {
@@ -52,9 +53,14 @@ pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<W
             let widened = |place: Place| Place { starts_at: span.around(place.starts_at).start, ..place };
             summaries = summaries.into_keys().map(|place| (widened(place), Summary::default())).collect();
         }
-        store::rollups::absorb(connection, span, made_of, &mut summaries).await?;
-        let rollups = summaries.iter_mut().map(|(place, summary)| Rollup::at(*place, std::mem::take(summary)));
-        store::rollups::put(connection, span, &rollups.collect::<Vec<_>>()).await?;
+        let places: Vec<Place> = summaries.keys().copied().collect();
+        for places in places.chunks(REBUILT_AT_ONCE) {
+            let taken = |place: &Place| (*place, summaries.get_mut(place).map(std::mem::take).unwrap_or_default());
+            let mut some = places.iter().map(taken).collect();
+            store::rollups::absorb(connection, span, made_of, &mut some).await?;
+            let rollups = some.into_iter().map(|(place, summary)| Rollup::at(place, span, summary));
+            store::rollups::put(connection, span, &rollups.collect::<Vec<_>>()).await?;
+        }
     }
     Ok(true)
 }

@@ -18,7 +18,7 @@ use super::batch::BatchId;
 const EXTENSION: &str = "clicks";
 const HEADER_BYTES: usize = 8;
 /// A file is read whole, so this bounds memory.
-const MOST_BYTES_PER_FILE: u64 = 12 << 20;
+const MOST_BYTES_PER_FILE: u64 = 11 << 20;
 /// A file that has outgrown this is kept open for longer, so that each link's totals are updated for more clicks at once.
 const HEAVY_BYTES: u64 = 1 << 20;
 const HEAVY_FILE_AGE: Duration = Duration::from_millis(2500);

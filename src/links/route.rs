@@ -10,7 +10,7 @@ use crate::{
     accounts::{attempts, password},
     db::{Db, LinkId, WorkspaceId},
     error::Result,
-    visitors::{Traits, Visitor, network},
+    visitors::{Agent, Traits, Visitor, network},
 };
 
 /// The longest that a browser may remember a permanent redirect.
@@ -80,6 +80,11 @@ impl Route {
 
     pub fn looks_at_visitor(&self) -> bool {
         self.has_uses_left.is_some() || self.behaviour().varies() || self.behaviour().card.is_some()
+    }
+
+    /// Finding a country costs more than all the rest of a decision.
+    pub fn needs_country(&self, agent: Agent) -> bool {
+        self.behaviour().rules.iter().any(|rule| rule.when.turn_on_country(agent))
     }
 
     pub fn status(&self, now: DateTime<Utc>) -> Status {

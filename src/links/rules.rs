@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use crate::{
     error::{Error, Result},
     text,
-    visitors::{Device, System, Traits},
+    visitors::{Agent, Device, System, Traits},
 };
 
 pub const MOST_RULES: usize = 50;
@@ -56,11 +56,12 @@ pub struct Variant {
     pub weight: u16,
 }
 
+fn any<T>(values: &[T], matches: impl FnMut(&T) -> bool) -> bool {
+    values.is_empty() || values.iter().any(matches)
+}
+
 impl Conditions {
     pub fn hold(&self, visitor: &Traits<'_>, query: &str, now: DateTime<Utc>) -> bool {
-        fn any<T>(values: &[T], matches: impl FnMut(&T) -> bool) -> bool {
-            values.is_empty() || values.iter().any(matches)
-        }
         let speaks = |language: &String| {
             let split = visitor.language.split_at_checked(language.len());
             split.is_some_and(|(head, tail)| {
@@ -71,12 +72,19 @@ impl Conditions {
             url::form_urlencoded::parse(query.as_bytes())
                 .any(|(other, value)| other == *name && (wanted.is_empty() || value == *wanted))
         };
-        any(&self.device, |device| *device == visitor.agent.device)
-            && any(&self.os, |system| *system == visitor.agent.system)
+        self.take(visitor.agent)
             && any(&self.country, |country| country == visitor.country)
             && any(&self.language, speaks)
             && self.query.iter().all(has)
             && self.is_in_force(now)
+    }
+
+    pub(super) fn turn_on_country(&self, agent: Agent) -> bool {
+        !self.country.is_empty() && self.take(agent)
+    }
+
+    fn take(&self, agent: Agent) -> bool {
+        any(&self.device, |device| *device == agent.device) && any(&self.os, |system| *system == agent.system)
     }
 
     pub(super) fn is_in_force(&self, now: DateTime<Utc>) -> bool {

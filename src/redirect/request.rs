@@ -41,7 +41,7 @@ impl<'a> Arrival<'a> {
         Visit {
             rest: found.rest,
             query: self.query(),
-            visitor: if found.route().looks_at_visitor() { self.traits() } else { Traits::default() },
+            visitor: if found.route().looks_at_visitor() { self.traits(found.route()) } else { Traits::default() },
             passive: self.is_passive || self.parts.method != Method::GET,
             confirmed: self.confirmed_from.is_some(),
         }
@@ -74,13 +74,15 @@ impl<'a> Arrival<'a> {
         });
     }
 
-    fn traits(&self) -> Traits<'a> {
+    /// As far as the route asks for them.
+    fn traits(&self, route: &Route) -> Traits<'a> {
         let user_agent = self.header(header::USER_AGENT);
+        let (agent, is_split) = (Agent::of(user_agent), !route.behaviour().split.is_empty());
         Traits {
-            agent: Agent::of(user_agent),
-            country: self.app.locator.place(self.client.0).country,
+            agent,
+            country: if route.needs_country(agent) { self.app.locator.place(self.client.0).country } else { "" },
             language: visitors::language(self.header(header::ACCEPT_LANGUAGE)),
-            fingerprint: visitors::fingerprint(&[0; 16], self.client.0, user_agent),
+            fingerprint: if is_split { visitors::fingerprint(&[0; 16], self.client.0, user_agent) } else { 0 },
         }
     }
 

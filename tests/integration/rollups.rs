@@ -122,3 +122,22 @@ async fn rollups_equal_rows_with_late_and_repeated_batches() {
         "{t,t,f}"
     );
 }
+
+#[tokio::test]
+async fn a_value_that_is_rare_in_each_hour_is_counted_whole_for_its_day() {
+    let server = Server::start().await;
+    server.link("l1", json!({})).await;
+    let (mut records, midnight) = (Vec::new(), FIRST_DAY.and_hms_opt(0, 0, 0).unwrap().and_utc());
+    for number in 0..16_000 {
+        let referrer = if number % 2000 == 0 { "steady.example".into() } else { format!("once-{number}.example") };
+        let (at, mut values) = ((midnight + TimeDelta::milliseconds(5400 * number)).timestamp_micros(), [""; 13]);
+        values[6] = &referrer;
+        Click { workspace: WorkspaceId(1), link: LinkId(1), at, visitor: 0, is_bot: false, values }
+            .append_to(&mut records);
+    }
+    let db = Db::from_pool(server.instance.pool());
+    Batch::new(records).store(&db, BatchId { run: uuid::Uuid::new_v4(), number: 1 }).await.unwrap();
+    clicks::tidy(&db, None).await.unwrap();
+    eventually(async || server.instance.select("SELECT count(*) FROM rollup_parts").await == "0").await;
+    assert_eq!(server.get("/stats").await["referrers"][0], json!({"value": "steady.example", "clicks": 8}));
+}

@@ -33,11 +33,11 @@ pub struct Rollup {
 
 impl Rollup {
     pub fn new(workspace: WorkspaceId, link: Option<LinkId>, starts_at: DateTime<Utc>, summary: Summary) -> Self {
-        Self::at(Place { workspace, link: link.unwrap_or(NO_LINK), starts_at }, summary)
+        Self::at(Place { workspace, link: link.unwrap_or(NO_LINK), starts_at }, Span::Quarter, summary)
     }
 
-    pub fn at(place: Place, summary: Summary) -> Self {
-        Self { place, head_count: summary.pack_head_count(), packed: summary.pack() }
+    pub fn at(place: Place, span: Span, summary: Summary) -> Self {
+        Self { place, head_count: summary.pack_head_count(), packed: summary.pack(span) }
     }
 }
 

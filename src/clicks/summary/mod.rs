@@ -8,11 +8,14 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::{tally::Tally, visitors::Visitors};
-use super::{Click, Dimension, Quarter};
+use super::{Click, Dimension, Quarter, Span};
 use crate::{
     db::LinkId,
     error::{Error, Result},
 };
+
+/// In one dimension of one stored summary.
+const MOST_VALUES: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
@@ -83,8 +86,10 @@ impl Summary {
         Ok(())
     }
 
-    pub fn pack(self) -> Packed {
-        let breakdowns = (self.links.pack(), self.values.into_iter().map(Tally::pack).collect::<Vec<_>>());
+    pub fn pack(self, span: Span) -> Packed {
+        // In a few hours even a popular value may have just one click, and a day is built from these.
+        let most = if span == Span::ThreeHours { 4 * MOST_VALUES } else { MOST_VALUES };
+        let breakdowns = (self.links.top(most), Vec::from(self.values.map(|tally| tally.top(most))));
         Packed {
             timeline: encode(&self.timeline),
             visitors: encode(&self.visitors.pack()),

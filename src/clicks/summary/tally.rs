@@ -5,8 +5,6 @@ use std::{cmp::Reverse, hash::Hash};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-/// The most values in one dimension of one stored summary.
-const MOST_STORED: usize = 1000;
 const MOST_IN_MEMORY: usize = 110_000;
 
 pub struct Tally<K> {
@@ -29,26 +27,20 @@ impl<K> Default for Tally<K> {
 
 impl<K: Hash + Ord + Clone> Tally<K> {
     pub fn add(&mut self, value: impl Into<K>, clicks: u64) {
-        if self.counts.len() >= MOST_IN_MEMORY {
-            let kept = std::mem::take(self).top(MOST_IN_MEMORY / 2);
-            *self = Self { counts: kept.counts.into_iter().collect(), other: kept.other };
-        }
+        self.bound();
         *self.counts.entry(value.into()).or_default() += clicks;
     }
 
     pub fn absorb(&mut self, packed: Packed<impl Into<K>>) {
         self.other += packed.other;
+        self.bound();
         self.counts.reserve(packed.counts.len());
-        packed.counts.into_iter().for_each(|(value, clicks)| self.add(value, clicks));
+        packed.counts.into_iter().for_each(|(value, clicks)| *self.counts.entry(value.into()).or_default() += clicks);
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.other += other.other;
         other.counts.iter().for_each(|(value, clicks)| self.add(value.clone(), *clicks));
-    }
-
-    pub fn pack(self) -> Packed<K> {
-        self.top(MOST_STORED)
     }
 
     /// The `most` commonest values, in no order.
@@ -60,5 +52,12 @@ impl<K: Hash + Ord + Clone> Tally<K> {
         counts.select_nth_unstable_by(most, |one, other| (Reverse(one.1), &one.0).cmp(&(Reverse(other.1), &other.0)));
         let trimmed: u64 = counts.drain(most..).map(|(_, clicks)| clicks).sum();
         Packed { counts, other: self.other + trimmed }
+    }
+
+    fn bound(&mut self) {
+        if self.counts.len() >= MOST_IN_MEMORY {
+            let kept = std::mem::take(self).top(MOST_IN_MEMORY / 2);
+            *self = Self { counts: kept.counts.into_iter().collect(), other: kept.other };
+        }
     }
 }

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 /// A standard error of 0.57%, in 32 KB.
 const PRECISION: u32 = 15;
 const MOST_EXACT: usize = 4000;
+/// As much of each hash as is kept. Two of 4,000 are alike once in 130,000 times.
+const HASH_BYTES: usize = 5;
+const RANK_BITS: u32 = 8 * HASH_BYTES as u32 - PRECISION;
 const DAY_MICROS: i64 = 86_400_000_000;
 
 #[derive(Default)]
@@ -29,7 +32,7 @@ pub struct HeadCount {
 
 #[derive(Serialize, Deserialize)]
 pub enum Packed<'a> {
-    /// Eight little-endian bytes each.
+    /// Little-endian, one after another.
     Exact(#[serde(borrow)] Cow<'a, [u8]>),
     Sketch(&'a [u8]),
     Counted(HeadCount),
@@ -38,7 +41,8 @@ pub enum Packed<'a> {
 impl Visitors {
     pub fn insert(&mut self, hash: u64, at_micros: i64) {
         // The hash's key changes daily too, but not at the very same instant.
-        self.see(hash ^ at_micros.div_euclid(DAY_MICROS).cast_unsigned().wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let day = at_micros.div_euclid(DAY_MICROS).cast_unsigned().wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        self.see((hash ^ day) >> (64 - 8 * HASH_BYTES));
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -48,7 +52,8 @@ impl Visitors {
     pub fn absorb(&mut self, packed: Packed<'_>) {
         match packed {
             Packed::Exact(bytes) => {
-                let mut hashes = bytes.as_chunks().0.iter().map(|hash| u64::from_le_bytes(*hash));
+                let mut hashes =
+                    bytes.as_chunks().0.iter().map(|&[a, b, c, d, e]| u64::from_le_bytes([a, b, c, d, e, 0, 0, 0]));
                 self.hashes.reserve(if self.sketch.is_empty() { hashes.len() } else { 0 });
                 while self.sketch.is_empty()
                     && let Some(hash) = hashes.next()
@@ -69,7 +74,7 @@ impl Visitors {
 
     pub fn pack(&self) -> Packed<'_> {
         if self.sketch.is_empty() {
-            Packed::Exact(self.hashes.iter().flat_map(|hash| hash.to_le_bytes()).collect())
+            Packed::Exact(self.hashes.iter().flat_map(|hash| hash.to_le_bytes().into_iter().take(HASH_BYTES)).collect())
         } else {
             Packed::Sketch(&self.sketch)
         }
@@ -104,8 +109,8 @@ impl Visitors {
 }
 
 fn observe(registers: &mut [u8], hash: u64) {
-    let register = &mut registers[(hash >> (64 - PRECISION)) as usize];
-    *register = (*register).max(hash.trailing_zeros() as u8 + 1);
+    let register = &mut registers[(hash >> RANK_BITS) as usize];
+    *register = (*register).max(hash.trailing_zeros().min(RANK_BITS) as u8 + 1);
 }
 
 #[cfg(test)]

@@ -13,8 +13,8 @@ WORKLOADS = {
     "zipf": ("Redirects by Zipf's law", "nginx", 0.55),
     "hot": ("Redirects of one hot link", "nginx", 0.65),
     "unknown": ("Distinct unknown codes", "nginx", 0.55),
-    "rules": ("Redirects with rules", "plain links", 0.85),
     "create": ("Durable creates", "nginx", 0.065),
+    "rules": ("Redirects with rules", "plain links", 0.85),
     "misses": ("Cache misses", "nginx", 0.2),
 }
 
@@ -36,11 +36,10 @@ def run(bench: Bench) -> None:
                 mode = "visit" if workload == "hot" else "guess"
                 return {name: Load.visiting(server, codes[:1], browsers, mode) for name, server in servers.items()}
             case "rules":
-                other = bench.filled("clicked")
-                ruled = list(other.add([{"url": url, "rules": traffic.RULES} for url in links.values()]))
-                other.rest()
-                visits = {"plain links": popular, "Waypost": traffic.zipf(generator, ruled)}
-                return {name: Load.visiting(other, visited, browsers) for name, visited in visits.items()}
+                ruled = list(waypost.add([{"url": url, "rules": traffic.RULES} for url in links.values()]))
+                waypost.rest()
+                with_rules = Load.visiting(waypost, traffic.zipf(generator, ruled), browsers)
+                return {"plain links": zipf["Waypost"], "Waypost": with_rules}
             case "create":
                 creates = {"Waypost": Load.creating(waypost, "/api/links", "url")}
                 if options.chhoto:

@@ -10,7 +10,6 @@ use sqlx::{PgConnection, PgPool, Postgres, Transaction};
 use super::{Query, Stats, period::Period, report};
 use crate::{
     accounts::Actor,
-    background,
     clicks::{
         self, Detail, Dimension, Reading,
         rows::{self, Selection},
@@ -144,9 +143,9 @@ impl Stats {
         let (starts, during) = (period.bucket_starts(super::Interval::Day)?, period.instants());
         let clicked = links.iter().filter(|link| link.last_click_at >= Some(during.start)).map(|link| link.id);
         let scope = Scope { workspace: actor.workspace, links: Some(clicked.collect()) };
-        let pools = self.pool.clone();
-        let read = async move { pools.read(|pool| Self::timelines_from(pool, &scope, &during)).await };
-        let mut summaries = background::run(read).await?;
+        let mut summaries = self
+            .read((scope, during), |pool, (scope, during)| Box::pin(Self::timelines_from(pool, scope, during)))
+            .await?;
         Ok(links.iter().map(|link| report::clicks_by_bucket(summaries.summary(link.id), &starts)).collect())
     }
 
@@ -161,8 +160,8 @@ impl Stats {
 
     /// The most recent clicks in the query's range, newest first.
     pub async fn latest(&self, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {
-        let (pools, scope, query) = (self.pool.clone(), scope.clone(), query.clone());
-        background::run(async move { pools.read(|pool| Self::latest_from(pool, &scope, &query, count)).await }).await
+        let asked = (scope.clone(), query.clone(), count);
+        self.read(asked, |pool, (scope, query, count)| Box::pin(Self::latest_from(pool, scope, query, *count))).await
     }
 
     async fn latest_from(pool: &PgPool, scope: &Scope, query: &Query, count: usize) -> Result<Vec<Latest>> {

@@ -9,6 +9,7 @@ pub mod sharing;
 
 use std::{sync::Arc, time::Duration};
 
+use futures_util::future::BoxFuture;
 use sqlx::PgPool;
 
 pub use self::{
@@ -19,7 +20,7 @@ pub use self::{
 };
 use crate::{
     accounts::Actor,
-    clicks,
+    background, clicks,
     db::{LinkId, ReadPool},
     error::Result,
     links::{self, Catalog},
@@ -46,6 +47,16 @@ impl Stats {
     /// The primary's, then the replica's if there is one.
     pub fn pools(&self) -> impl Iterator<Item = &PgPool> {
         self.pool.pools()
+    }
+
+    /// Runs `read` off the serving threads, where it must own what it was `asked`.
+    async fn read<A: Send + Sync + 'static, T: Send + 'static>(
+        &self,
+        asked: A,
+        read: for<'a> fn(&'a PgPool, &'a A) -> BoxFuture<'a, Result<T>>,
+    ) -> Result<T> {
+        let pools = self.pool.clone();
+        background::run(async move { pools.read(|pool| read(pool, &asked)).await }).await
     }
 
     /// Forgets every click of the link so far.

@@ -10,7 +10,6 @@ use utoipa::ToSchema;
 
 use super::{Interval, NONE, OTHER, Query, Scope, Stats, gather::Source, period::Period};
 use crate::{
-    background,
     clicks::{
         Detail, Dimension, Quarter, rows,
         summary::{Summary, Tally},
@@ -80,8 +79,8 @@ impl Report {
 impl Stats {
     /// Each list names at most `most_rows` values.
     pub async fn report(&self, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
-        let (pools, scope, query) = (self.pool.clone(), scope.clone(), query.clone());
-        background::run(async move { pools.read(|pool| Self::report_from(pool, &scope, &query, most_rows)).await })
+        let asked = (scope.clone(), query.clone(), most_rows);
+        self.read(asked, |pool, (scope, query, most_rows)| Box::pin(Self::report_from(pool, scope, query, *most_rows)))
             .await
     }
 

@@ -37,7 +37,9 @@ impl Rollup {
     }
 
     pub fn at(place: Place, span: Span, summary: Summary) -> Self {
-        Self { place, head_count: summary.pack_head_count(), packed: summary.pack(span) }
+        // Only whole days are ever read by their head count.
+        let head_count = if span >= Span::Day { summary.pack_head_count() } else { Vec::new() };
+        Self { place, head_count, packed: summary.pack(span) }
     }
 }
 

@@ -46,7 +46,7 @@ withAndWithoutScripts((hasScripts) => {
     const rule = (number) => page.getByRole("group", { name: `Rule ${number}` });
     await edit(page, "Rules", async () => {
       await field(rule(1), "Send to").fill(`${site}/desktop`);
-      await field(rule(1), "desktop").check();
+      await field(rule(1), "Desktop").check();
       await press(page, "Add another rule");
       await field(rule(2), "Send to").fill(`${site}/english`);
       await field(rule(2), "Languages").fill("English");
@@ -111,6 +111,18 @@ test("a campaign, forwarding and a status shape the redirect", async ({ page, ap
   });
   await arrives(page, "/d/intro?x=1", "GET /docs/intro?sig=a%2fb&utm_source=spring+mail&x=1");
   expect((await page.request.get("/d", { maxRedirects: 0 })).status()).toBe(308);
+});
+
+test("a campaign moves with its link to another page, unless the address says otherwise", async ({ page, api }) => {
+  await api("/links", { url: "https://example.com/spring?utm_source=mail&utm_medium=email", alias: "sale" });
+  for (const [typed, saved = typed] of [
+    ["example.com/summer?size=2", "https://example.com/summer?size=2&utm_source=mail&utm_medium=email"],
+    ["https://example.com/autumn?utm_source=poster"],
+    ["https://example.com/autumn"],
+  ]) {
+    await edit(page, null, () => field(page, "Destination").fill(typed));
+    expect((await api("/links/sale")).url).toBe(saved);
+  }
 });
 
 test("a split keeps the browser on one variant, and a card goes to preview bots", async ({ page, api, site }) => {

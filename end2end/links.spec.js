@@ -82,6 +82,27 @@ withAndWithoutScripts((hasScripts) => {
     expect(await act("Restore", "restored")).toHaveLength(3);
   });
 
+  test("undoing a deletion stays in the filtered list, and the history names both steps", async ({ page, api }) => {
+    await seed(page, api);
+    await page.goto("/app/?tag=greek");
+    await field(page, "Select beta").check();
+    await press(page, "Delete");
+    await press(page, "Undo");
+    await expect(codes(page)).toHaveText(["gamma", "beta"]);
+    await codes(page).last().click();
+    await expect(page.locator(".history strong")).toHaveText(["Restored", "Deleted"]);
+  });
+
+  test("the options end in a button, and the new link leads to its QR code", async ({ page, api }) => {
+    await field(page, "Address to shorten").fill("example.com");
+    await unfold(page, "Options");
+    await field(page, "Alias").fill("poster");
+    await press(page, "Shorten with these options");
+    await page.getByRole("link", { name: "QR code" }).click();
+    await expect(page.locator(":target").getByAltText("QR code")).toBeInViewport();
+    expect((await api("/links")).links).toMatchObject([{ code: "poster" }]);
+  });
+
   test("tags are renamed and removed", async ({ page, api }) => {
     await seed(page, api);
     await page.getByRole("link", { name: "Tags" }).click();

@@ -43,7 +43,7 @@ test("full statistics", async ({ page, server }) => {
   await tour(page, { stats: "/app/stats" });
   await page.goto("/app/links/60");
   await press(page, "Share statistics");
-  await tour(page, { shared: `${await page.locator(".shared").innerText()}?country=DE&range=7d` });
+  await tour(page, { shared: `${await page.locator(".shared").innerText()}?country=DE&range=7d&tz=UTC` });
 });
 
 test("very long and non-Latin text, with everything unfolded", async ({ page, api }) => {

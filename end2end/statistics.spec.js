@@ -82,6 +82,42 @@ test("the view and its rows download as CSV", async ({ page, api, site }) => {
   expect(await download("Every click")).toHaveLength(4);
 });
 
+test("a download is named after its view", async ({ page, api }) => {
+  await api("/links", { url: "example.com", tags: ["sale/été"] });
+  await page.goto("/app/stats?tag=sale/été&from=2026-10-01&to=2026-10-31");
+  await unfold(page, "Export");
+  const [file] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "Every click" }).click()]);
+  expect(file.suggestedFilename()).toBe("clicks-sale-été-2026-10-01-to-2026-10-31.csv");
+});
+
+test("a tag's links and its statistics lead to each other, and a link's lead to sharing", async ({ page, api, site }) => {
+  await click(page, api, site);
+  await page.goto("/app/?tag=t");
+  await page.getByRole("link", { name: "Statistics of the tag t" }).click();
+  await expect(figures(page).first()).toHaveText("3");
+  await page.getByRole("link", { name: "Links with this tag" }).click();
+  await page.locator(".links .clicks").click();
+  await page.getByRole("link", { name: "Share statistics" }).click();
+  await expect(page.locator(":target").getByRole("button", { name: "Share statistics" })).toBeInViewport();
+});
+
+test("a shared page is in its reader's time zone, unless its address names one", async ({ page, api }) => {
+  await api("/links", { url: "example.com" });
+  await page.goto("/app/links/1");
+  await press(page, "Share statistics");
+  const shared = await page.locator(".shared").innerText();
+  await page.context().clearCookies();
+  for (const [query, zone] of [["", "Europe/Berlin"], ["?tz=Asia/Kathmandu", "Asia/Kathmandu"]]) {
+    await page.goto(shared + query, { waitUntil: "commit" });
+    await expect(page.locator(".heading .muted")).toContainText(zone);
+    await page.getByRole("link", { name: "7 days" }).click();
+    await expect(page.locator(".chart td")).toHaveCount(7);
+    await expect(page.locator(".heading .muted")).toContainText(zone);
+  }
+  await page.goto(`${shared}?zone=Etc/Unknown`);
+  await expect(page.locator(".heading .muted"), "for a browser whose zone is unknown here").toContainText("UTC");
+});
+
 test("shared statistics need no sign-in, hide destinations, and can be revoked and reset", async ({ page, api, site }) => {
   await click(page, api, site);
   await page.goto("/app/links/1");

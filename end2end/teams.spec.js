@@ -93,6 +93,49 @@ test("a custom domain serves its links and redirects once an admin has approved 
   }
 });
 
+test("a phone shows whose personal workspace a guest is in", async ({ page, api, browser, server }) => {
+  await api("/links");
+  await page.goto("/app/team");
+  await expect(page.getByRole("button", { name: "Leave" }), "the only member cannot leave").toHaveCount(0);
+  await press(page, "Create invitation");
+  const guest = await another(browser, server, "guest@example.com");
+  await guest.setViewportSize({ width: 360, height: 800 });
+  await guest.goto(await page.locator("#invitation").innerText());
+  await press(guest, "Accept invitation");
+  const name = guest.locator(".switcher summary bdi");
+  await expect(name).toHaveText(`Personal (${EMAIL})`);
+  const [label, account] = [await name.boundingBox(), await guest.locator(".account").boundingBox()];
+  expect(label.width).toBeGreaterThan(180);
+  expect(label.x + label.width).toBeLessThan(account.x);
+  await name.click();
+  await expect(guest.locator(".switcher .hint")).toHaveText(`Personal (${EMAIL})`);
+});
+
+test("the report of a domain's own redirect shows where it led, and how to stop it", async ({ page, api, site }) => {
+  await api("/links");
+  await page.goto("/app/domains");
+  await field(page, "Host name").fill("go.test");
+  await press(page, "Add domain");
+  await field(page, "Send its front page to").fill(`${site}/bank`);
+  await press(page, "Save redirects");
+  await expect(page.getByText("The redirects are saved")).toBeVisible();
+  await page.goto("/app/report?link=go.test");
+  await field(page, "What is wrong with it?").fill("It asks for my PIN.");
+  await press(page, "Send report");
+  await expect(page.getByText("Thank you")).toBeVisible();
+
+  await page.goto("/app/admin/reports");
+  await expect(page.locator(".destination")).toHaveText(`${site}/bank`);
+  await inspect(page, "admin-domain-report");
+  await page.getByRole("link", { name: "remove the domain" }).click();
+  await unfold(page, "Remove this domain");
+  await press(page, "Remove go.test");
+  await expect(page.getByText("The domain is removed")).toBeVisible();
+  await page.getByRole("link", { name: "To review" }).click();
+  await press(page, "Close reports");
+  await expect(page.getByText("No open reports")).toBeVisible();
+});
+
 test("with two-step sign-in on, a password alone is not enough and each code works once", async ({ page, api, server }) => {
   await api("/links");
   await page.goto("/app/security");

@@ -7,6 +7,7 @@ import { all, on } from "./dom.js";
 
 /** @type {Record<string, string | undefined>} */
 const SHORTCUTS = { "/": "q", c: "url" };
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 document.addEventListener("keydown", (event) => {
   const focused = document.activeElement;
@@ -46,5 +47,12 @@ on("click", "[data-bookmarklet]", HTMLElement, (_, event) => {
 });
 
 for (const field of all("input[name=zone]", HTMLInputElement)) {
-  field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  field.value = ZONE;
+}
+
+// A shared page has no account to take a time zone from.
+if (document.querySelector("[data-wants-zone]")) {
+  const url = new URL(location.href);
+  url.searchParams.set("zone", ZONE);
+  location.replace(url);
 }

@@ -92,10 +92,11 @@ impl Page {
         let Self { uri, viewer, form, flash, .. } = self;
         let (title, user, nonce, error, had_flash) =
             (title.into(), viewer.get().cloned(), Nonce::new(), form.error.clone(), flash.is_some());
+        let here = uri.to_string();
         let page = move || {
             provide_context(form);
             provide_context(user.as_ref().map(|user| user.actor.workspace));
-            view! { <Layout title user flash>{content()}</Layout> }
+            view! { <Layout title user flash here>{content()}</Layout> }
         };
         // leptos_axum asks for a view that it could render many times. This one is rendered once.
         let (page, for_scripts) = (Arc::new(Mutex::new(Some(page))), nonce.clone());

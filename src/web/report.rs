@@ -7,7 +7,7 @@ use super::{
     flash::Flash,
     page::Page,
     typed::Typed,
-    ui::{Field, FormState},
+    ui::{Door, Field, FormState},
 };
 use crate::{
     http::{App, Client, Form, Query},
@@ -41,11 +41,7 @@ async fn submit(State(app): State<App>, Client(client): Client, page: Page, Form
 fn ReportForm() -> impl IntoView {
     let form = expect_context::<FormState>();
     view! {
-        <form class="card stack door" method="post" action=PATH>
-            <div>
-                <h1>"Report a link"</h1>
-                <p class="muted">"Tell this server's admins of phishing, malware, spam or other abuse."</p>
-            </div>
+        <Door title="Report a link" about="Tell this server's admins of phishing, malware, spam or other abuse." action=PATH>
             <Field name="link" label="The short link" kind="url" required=true />
             <div class="field">
                 <label for="details">"What is wrong with it?"</label>
@@ -55,6 +51,6 @@ fn ReportForm() -> impl IntoView {
             <Field name="email" label="Your email address" kind="email" autocomplete="email" hint="Optional. Only admins see it." />
             <div hidden><input name="homepage" aria-label="Leave this empty" autocomplete="off" /></div>
             <button class="primary">"Send report"</button>
-        </form>
+        </Door>
     }
 }

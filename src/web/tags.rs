@@ -5,8 +5,10 @@ use leptos::prelude::*;
 
 use super::{
     flash::Flash,
+    links::tagged,
     page::Page,
     session::Here,
+    stats::path_of_tag,
     typed::Typed,
     ui::{Empty, Field, FormState, Heading, in_workspace, words},
 };
@@ -70,16 +72,16 @@ async fn render(app: &App, user: &SignedIn, page: Page) -> Result<Response> {
 
 #[component]
 fn TagRow(tag: Tag) -> impl IntoView {
-    let (form, filter) = (expect_context::<FormState>(), Typed::from([("tag", tag.name.as_str())]));
+    let form = expect_context::<FormState>();
     let has_failed = form.typed.get("tag") == tag.name;
     let name = if has_failed { form.typed.get("name").to_owned() } else { tag.name.clone() };
     view! {
         <li>
             <div>
-                <a href=filter.href("/app/")><strong><bdi>{tag.name.clone()}</bdi></strong></a>
+                <a href=tagged(&tag.name)><strong><bdi>{tag.name.clone()}</bdi></strong></a>
                 <p class="hint">{words::count(tag.links, "link")}</p>
             </div>
-            <a class="button quiet" href=filter.href("/app/stats") aria-label=format!("Statistics of {}", tag.name)>"Statistics"</a>
+            <a class="button quiet" href=path_of_tag(&tag.name) aria-label=format!("Statistics of {}", tag.name)>"Statistics"</a>
             <details class="menu" open=has_failed>
                 <summary class="button" aria-label=format!("Edit {}", tag.name)>"Edit"</summary>
                 <form class="stack" method="post" action=in_workspace(PATH)>

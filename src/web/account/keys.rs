@@ -17,7 +17,7 @@ use crate::{
         page::Page,
         session::Here,
         typed::Typed,
-        ui::{Card, Choices, CopyButton, Empty, Field, Heading, PostButton, in_workspace, options, words},
+        ui::{Card, Choices, Copyable, Empty, Field, Heading, PostButton, in_workspace, options, words},
     },
 };
 
@@ -100,8 +100,8 @@ fn NewSecret(secret: String, read_only: bool, base: String) -> impl IntoView {
                 <h2>"Your new key"</h2>
                 <p class="muted">"Copy it now. It will not be shown again."</p>
             </div>
-            <div class="copyable"><pre id="secret">{secret.clone()}</pre><CopyButton text=secret label="Copy the key" /></div>
-            <div class="copyable"><pre id="example">{example.clone()}</pre><CopyButton text=example label="Copy the example" /></div>
+            <Copyable id="secret" text=secret label="Copy the key" />
+            <Copyable id="example" text=example label="Copy the example" />
         </section>
     }
 }

@@ -1,9 +1,6 @@
 //! The first account, created through the link that the server printed.
 
-use axum::{
-    extract::State,
-    response::{IntoResponse, Redirect, Response},
-};
+use axum::{extract::State, response::Response};
 use leptos::prelude::*;
 use tower_sessions::Session;
 
@@ -12,10 +9,10 @@ use crate::{
     error::Result,
     http::{App, Form, Query},
     web::{
+        entrance,
         page::Page,
-        session,
         typed::Typed,
-        ui::{Field, Hidden},
+        ui::{Door, Field, Hidden, NewPassword},
     },
 };
 
@@ -42,10 +39,7 @@ pub async fn submit(
         set_up::complete(&app.db, typed.get("token"), &typed.get("email").parse()?, typed.get("password")).await
     };
     match attempt.await {
-        Ok(user) => {
-            session::sign_in(&app, &session, &page, user.id, typed.get("zone").parse().ok()).await?;
-            Ok(Redirect::to("/app/").into_response())
-        }
+        Ok(user) => entrance::enter(&app, &session, &page, (user.id, None), &typed).await,
         Err(error) => Ok(render(page.failed(typed, error)).await),
     }
 }
@@ -53,17 +47,13 @@ pub async fn submit(
 async fn render(page: Page) -> Response {
     let form = || {
         view! {
-            <form class="card stack door" method="post" action="/app/set-up">
-                <div>
-                    <h1>"Welcome to Waypost"</h1>
-                    <p class="muted">"Create the first account. It will administer this server."</p>
-                </div>
+            <Door title="Welcome to Waypost" about="Create the first account. It will administer this server." action="/app/set-up">
                 <Field name="email" label="Email address" kind="email" autocomplete="username" required=true autofocus=true />
-                <Field name="password" label="Password" kind="password" autocomplete="new-password" required=true hint="At least 8 characters." />
+                <NewPassword />
                 <Hidden name="token" />
                 <Hidden name="zone" />
                 <button class="primary">"Create account"</button>
-            </form>
+            </Door>
         }
     };
     page.render("Set up", form).await

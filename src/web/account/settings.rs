@@ -17,35 +17,21 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Card, Choices, CurrentPassword, Field, Fold, Heading, PostButton, Select, options, words},
+        ui::{Card, Choices, CurrentPassword, Field, Fold, Heading, NewPassword, PostButton, Select, options, words},
     },
 };
 
 const PATH: &str = "/app/settings";
 
 pub async fn show(State(app): State<App>, user: SignedIn, page: Page) -> Result<Response> {
-    render(&app, page.filled(stored(&user)), user).await
+    render(&app, page, user).await
 }
 
 /// Each of the page's forms names itself with its button.
-pub async fn submit(
-    State(app): State<App>,
-    user: SignedIn,
-    page: Page,
-    Form(mut typed): Form<Typed>,
-) -> Result<Response> {
+pub async fn submit(State(app): State<App>, user: SignedIn, page: Page, Form(typed): Form<Typed>) -> Result<Response> {
     match save(&app, &user, &typed).await {
         Ok(response) => Ok(response),
-        Err(error) => {
-            typed.0.extend(
-                stored(&user)
-                    .0
-                    .into_iter()
-                    .filter(|(name, _)| name != "theme" || !typed.is_on("theme"))
-                    .collect::<Vec<_>>(),
-            );
-            render(&app, page.failed(typed, error), user).await
-        }
+        Err(error) => render(&app, page.failed(typed, error), user).await,
     }
 }
 
@@ -84,17 +70,11 @@ pub async fn end_session(State(app): State<App>, user: SignedIn, InPath(id): InP
     Ok(Flash::saying("That session has ended.").redirect(PATH))
 }
 
-fn stored(user: &SignedIn) -> Typed {
-    Typed::from([
-        ("email", user.email.as_str()),
-        ("time_zone", user.zone.name()),
-        ("theme", &format!("{:?}", user.theme).to_lowercase()),
-    ])
-}
-
 async fn render(app: &App, page: Page, user: SignedIn) -> Result<Response> {
     let (sessions, home) =
         (sessions::list(&app.db, user.actor.user).await?, format!("{}app/", app.domains.public_url()));
+    let theme = format!("{:?}", user.theme).to_lowercase();
+    let page = page.defaulting([("email", user.email.as_str()), ("time_zone", user.zone.name()), ("theme", &theme)]);
     let content = move || {
         view! {
             <div class="narrow stack">
@@ -150,7 +130,7 @@ fn Credentials(has_password: bool) -> impl IntoView {
             <form class="stack" method="post" action=PATH>
                 <div class="columns">
                     <CurrentPassword name="current_password" label="Current password" has_password />
-                    <Field name="password" label="New password" kind="password" autocomplete="new-password" required=true hint="At least 8 characters." />
+                    <NewPassword label="New password" />
                 </div>
                 <button name="form" value="password">"Change password"</button>
             </form>

@@ -18,7 +18,7 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Card, Field, FormState, words},
+        ui::{Card, Field, FileField, words},
     },
 };
 
@@ -112,11 +112,7 @@ fn Lists(sources: Vec<Source>) -> impl IntoView {
     view! {
         <Card title="Load a list" about="A hosts file, or one host or URL on each line. It replaces a list of the same name.">
             <form class="stack" method="post" action="/app/admin/blocklist/load" enctype="multipart/form-data">
-                <div class="field">
-                    <label for="file">"File"</label>
-                    <input id="file" name="file" type="file" required />
-                    {expect_context::<FormState>().error_at("file")}
-                </div>
+                <FileField hint=format!("Up to {} MB.", MOST_FILE_BYTES >> 20) />
                 <button>"Load"</button>
             </form>
             <ul class="rows">{sources.into_iter().map(row).collect_view()}</ul>

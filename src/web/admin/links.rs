@@ -34,13 +34,16 @@ pub async fn queue(State(app): State<App>, Admin(user): Admin, page: Page) -> Re
     let waiting = reports::queue(&app.catalog, &user.actor).await?;
     let card = |(reports, found): (Vec<Report>, Option<FoundLink>)| {
         let (first, link) = (reports[0].clone(), found.as_ref().map(|found| found.link.clone()));
-        let (more, url_now) =
-            (first.in_case - reports.len() as i64, link.as_ref().map(|link| link.settings.url.clone()));
+        let more = first.in_case - reports.len() as i64;
+        let url_shown = link
+            .as_ref()
+            .map(|link| link.settings.url.clone())
+            .or_else(|| first.link.is_none().then(|| first.url.clone()));
         let rows =
-            reports.into_iter().map(|report| view! { <Complaint report url_now=url_now.clone() /> }).collect_view();
+            reports.into_iter().map(|report| view! { <Complaint report url_shown=url_shown.clone() /> }).collect_view();
         let decision = match link {
             Some(link) => view! { <Decision action=format!("{QUEUE}/{}", link.id) link is_reported=true /> }.into_any(),
-            None => view! { <PostButton action=format!("/app/admin/cases/{}/close", first.case)>"Close"</PostButton> }
+            None => view! { <PostButton action=format!("/app/admin/cases/{}/close", first.case)>"Close reports"</PostButton> }
                 .into_any(),
         };
         view! {
@@ -148,12 +151,15 @@ async fn decide(app: &App, admin: &Actor, id: LinkId, typed: &Typed) -> Result<F
     }))
 }
 
-/// Destinations are text and not links, so that a slip of the hand opens nothing.
+/// Text and not a link, so that a slip of the hand opens nothing.
+fn destination(url: String) -> impl IntoView {
+    view! { <p class="destination whole"><Icon name="arrow" /><span>{url}</span></p> }
+}
+
 #[component]
 fn About(found: FoundLink) -> impl IntoView {
     let FoundLink { link, short_url, workspace, creator } = found;
     let (status, hold) = (link.status(Utc::now()), link.hold.clone());
-    let destination = |url: String| view! { <p class="destination whole"><Icon name="arrow" /><span>{url}</span></p> };
     let creator = creator.map(|(_, email)| view! { <Account email /> });
     view! {
         <div>
@@ -181,26 +187,30 @@ fn Account(email: String) -> impl IntoView {
 
 #[component]
 fn WithoutLink(first: Report) -> impl IntoView {
+    let is_redirect = first.link.is_none();
+    let advice = || view! { <p class="hint">"It led there when it was reported. To stop it, "<a href="/app/admin/domains">"remove the domain"</a>". Closing only clears the reports."</p> };
     view! {
         <div>
             <div class="name">
                 <strong>{words::place(&first.short_url)}</strong>
-                <span class="badge">{if first.link.is_some() { "Erased" } else { "Domain redirect" }}</span>
+                <span class="badge">{if is_redirect { "Domain redirect" } else { "Erased" }}</span>
             </div>
+            {is_redirect.then(|| destination(first.url))}
             <p class="meta">{first.account.map(|email| view! { <Account email /> })}</p>
+            {is_redirect.then(advice)}
         </div>
     }
 }
 
 #[component]
-fn Complaint(report: Report, url_now: Option<String>) -> impl IntoView {
+fn Complaint(report: Report, url_shown: Option<String>) -> impl IntoView {
     view! {
         <li>
             <pre>{report.details}</pre>
             <p class="meta">
                 <span>{report.contact.unwrap_or_else(|| "Anonymous".into())}</span>
                 <span>{words::relative(report.created_at)}</span>
-                {(Some(&report.url) != url_now.as_ref()).then(|| view! { <span>{format!("then led to {}", report.url)}</span> })}
+                {(Some(&report.url) != url_shown.as_ref()).then(|| view! { <span>{format!("then led to {}", report.url)}</span> })}
             </p>
         </li>
     }

@@ -7,7 +7,6 @@ use axum::{
 use leptos::prelude::*;
 use tower_sessions::Session;
 
-use super::Door;
 use crate::{
     accounts::sign_in::second_factor,
     db::SignInId,
@@ -18,7 +17,7 @@ use crate::{
         security::local_path,
         session,
         typed::Typed,
-        ui::{Field, Hidden},
+        ui::{Door, Field, Hidden},
     },
 };
 

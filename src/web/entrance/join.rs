@@ -4,7 +4,7 @@ use axum::{extract::State, response::Response};
 use leptos::prelude::*;
 use tower_sessions::Session;
 
-use super::{Door, NewPassword, ProviderButton};
+use super::ProviderButton;
 use crate::{
     accounts::{
         sign_in::{
@@ -19,7 +19,7 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Field, Hidden},
+        ui::{Door, Field, Hidden, NewPassword},
     },
 };
 

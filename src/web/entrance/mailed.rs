@@ -4,7 +4,6 @@ use axum::{extract::State, response::Response};
 use leptos::prelude::*;
 use tower_sessions::Session;
 
-use super::{Door, NewPassword};
 use crate::{
     accounts::sign_in::{
         mailed::{self, Purpose},
@@ -18,7 +17,7 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Field, Hidden},
+        ui::{Door, Field, Hidden, NewPassword},
     },
 };
 

@@ -11,11 +11,10 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
-use leptos::prelude::*;
 use tower_sessions::Session;
 
 pub use self::sso::ProviderButton;
-use super::{page::Page, security::local_path, session, typed::Typed, ui::Field};
+use super::{page::Page, security::local_path, session, typed::Typed};
 use crate::{
     accounts::sign_in::{second_factor, sessions},
     db::{UserId, WorkspaceId},
@@ -54,24 +53,4 @@ pub async fn enter(
         return Ok(Redirect::to(&typed.clone().only(&["next"]).href(code::PATH)).into_response());
     }
     Ok(Redirect::to(local_path(typed.get("next"))).into_response())
-}
-
-#[component]
-fn Door(
-    #[prop(into)] title: String,
-    #[prop(into)] about: String,
-    action: &'static str,
-    children: Children,
-) -> impl IntoView {
-    view! {
-        <form class="card stack door" method="post" action=action>
-            <div><h1>{title}</h1><p class="muted">{about}</p></div>
-            {children()}
-        </form>
-    }
-}
-
-#[component]
-fn NewPassword() -> impl IntoView {
-    view! { <Field name="password" label="Password" kind="password" autocomplete="new-password" required=true hint="At least 8 characters." /> }
 }

@@ -19,7 +19,7 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Card, CopyButton, CurrentPassword, Field, Heading, words},
+        ui::{Card, Copyable, CurrentPassword, Field, Heading, words},
     },
 };
 
@@ -86,7 +86,7 @@ pub async fn submit(
 fn RecoveryCodes(codes: String) -> impl IntoView {
     view! {
         <Card title="Your recovery codes" about="Keep them somewhere safe. Each stands in for the app once. They will not be shown again.">
-            <div class="copyable"><pre id="recovery-codes">{codes.clone()}</pre><CopyButton text=codes label="Copy the recovery codes" /></div>
+            <Copyable id="recovery-codes" text=codes label="Copy the recovery codes" />
         </Card>
     }
 }
@@ -103,7 +103,7 @@ fn TwoStep(factor: Factor, has_password: bool) -> impl IntoView {
             "Scan this with your authenticator app, or type the key into it. Then enter the code that it shows.".to_owned(),
             view! {
                 <img class="qr" src=qr_image(&url) alt="QR code of the key below" width="200" height="200" />
-                <div class="copyable"><pre id="secret">{secret.clone()}</pre><CopyButton text=secret label="Copy the key" /></div>
+                <Copyable id="secret" text=secret label="Copy the key" />
                 {code()}
                 <div class="row">
                     <button class="primary" name="form" value="turn_on">"Turn on"</button>

@@ -16,9 +16,6 @@ use crate::{
 /// `link` is the one being edited, if any.
 pub fn fields(typed: &Typed, zone: Tz, link: Option<&Link>) -> Result<Fields> {
     let times = link.map(stored_times).unwrap_or_default();
-    // Only what was changed in the builder overrides the parameters in the destination's own field.
-    let shown = link.map(|link| typed_of(link, zone)).unwrap_or_default();
-    let utm = |name| Some(typed.get(name)).filter(|value| *value != shown.get(name)).map(str::to_owned);
     let password = Some(typed.get("password")).filter(|password| !password.is_empty()).map(str::to_owned);
     Ok(Fields {
         alias: typed.text("alias"),
@@ -44,16 +41,25 @@ pub fn fields(typed: &Typed, zone: Tz, link: Option<&Link>) -> Result<Fields> {
             description: typed.text("card.description"),
             image_url: typed.text("card.image_url"),
         })),
-        utm: Some(Campaign {
-            source: utm("utm_source"),
-            medium: utm("utm_medium"),
-            campaign: utm("utm_campaign"),
-            term: utm("utm_term"),
-            content: utm("utm_content"),
-        }),
+        utm: Some(campaign(typed, link.map_or("", |link| &link.settings.url))),
         version: typed.number("version")?,
         ..Fields::to(typed.get("url"))
     })
+}
+
+/// Only what was changed in the builder overrides the parameters in the destination's own field.
+/// Another page that brings no campaign of its own takes all that the builder shows.
+fn campaign(typed: &Typed, stored_url: &str) -> Campaign {
+    fn page_of(url: &str) -> &str {
+        url.trim().split(['?', '#']).next().unwrap_or_default()
+    }
+    let url = typed.get("url");
+    let has_moved = page_of(url) != page_of(&links::readable(stored_url)) && Campaign::of(url) == Campaign::default();
+    let before = if has_moved { Campaign::default() } else { Campaign::of(stored_url) };
+    let [source, medium, campaign, term, content] = before.parameters().map(|(name, before)| {
+        Some(typed.get(name)).filter(|value| *value != before.unwrap_or_default()).map(str::to_owned)
+    });
+    Campaign { source, medium, campaign, term, content }
 }
 
 fn stored_times(link: &Link) -> Vec<DateTime<Utc>> {

@@ -7,7 +7,7 @@ mod time;
 
 pub use self::{
     convert::{fields, typed_of},
-    routing::tidy_rows,
+    routing::{devices, systems, tidy_rows},
     sections::{Advanced, Basics},
     time::{ExpiryPicker, PRESETS, echo, expiry, time},
 };

@@ -14,7 +14,7 @@ use crate::{
     visitors::{Device, System},
     web::{
         typed::Typed,
-        ui::{Choices, Field, Fold, FormState, options, typed},
+        ui::{Choices, Field, Fold, FormState, options, typed, words},
     },
 };
 
@@ -106,6 +106,14 @@ pub fn push_rows(typed: &mut Typed, behaviour: &Behaviour, zone: Tz) {
     }
 }
 
+pub fn devices() -> Vec<(String, String)> {
+    options(Device::ALL.map(|device| (device.name(), words::capitalised(device.name()))))
+}
+
+pub fn systems() -> Vec<(String, String)> {
+    options(System::ALL.map(|system| (system.name(), system.name())))
+}
+
 /// Submits the form without saving it, to get it back with another blank row.
 #[component]
 fn AddRow(list: &'static str, label: &'static str) -> impl IntoView {
@@ -134,8 +142,8 @@ fn RuleRow(index: usize, count: usize, is_new: bool) -> impl IntoView {
         <fieldset class="group stack">
             <legend>{format!("Rule {}", index + 1)}</legend>
             <Field name=name("url") label="Send to" kind="url" placeholder="https://" autofocus=is_new />
-            <Choices name=name("when.device") label="Device" many=true options=options(Device::ALL.map(|device| (device.name(), device.name()))) />
-            <Choices name=name("when.os") label="Operating system" many=true options=options(System::ALL.map(|system| (system.name(), system.name()))) />
+            <Choices name=name("when.device") label="Device" many=true options=devices() />
+            <Choices name=name("when.os") label="Operating system" many=true options=systems() />
             <div class="columns">
                 <Field name=name("when.country") label="Countries" placeholder="DE, AT" />
                 <Field name=name("when.language") label="Languages" placeholder="de, pt-BR" />

@@ -86,7 +86,7 @@ fn Schedule(zone: Tz) -> impl IntoView {
 fn CampaignBuilder() -> impl IntoView {
     view! {
         <Fold title="Campaign (UTM)" in_use=any_typed(&["utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content"])>
-            <p class="hint">"Sets these parameters on the destination, and leaves the rest of it alone."</p>
+            <p class="hint">"Added to the main destination, for that site’s own analytics. To follow a campaign here, give its links a tag."</p>
             <div class="columns">
                 <Field name="utm_source" label="Source" placeholder="newsletter" />
                 <Field name="utm_medium" label="Medium" placeholder="email" />

@@ -29,7 +29,10 @@ pub async fn submit(State(app): State<App>, user: SignedIn, Form(typed): Form<Ty
     let (mut changed, mut verb, mut refusal) = (Vec::new(), "", None);
     for id in &ids {
         match apply(&app, &user, *id, &typed).await {
-            Ok(done) => (verb, ()) = (done, changed.push(*id)),
+            Ok(done) => {
+                verb = done;
+                changed.push(*id);
+            }
             Err(error) => refusal = Some(error.message),
         }
     }

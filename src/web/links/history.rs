@@ -61,13 +61,16 @@ fn Change(id: LinkId, entry: Entry, zone: Tz, may_edit: bool) -> impl IntoView {
     let Entry { version, changed_at, changed_by, difference } = entry;
     let line = |(field, before): (&String, &Value)| {
         let (label, after) = (label(field), &difference.after[field]);
+        if let Some(event) = event(field, after) {
+            return view! { <p><strong>{event}</strong></p> }.into_any();
+        }
         let (before, after) = (describe(field, before, zone), describe(field, after, zone));
         let change = if before == after {
             view! { "changed" }.into_any()
         } else {
             view! { <del><bdi>{before}</bdi></del>" → "<bdi>{after}</bdi> }.into_any()
         };
-        view! { <p><strong>{label}</strong>" "{change}</p> }
+        view! { <p><strong>{label}</strong>" "{change}</p> }.into_any()
     };
     let lines = difference.before.iter().map(line).collect_view();
     let action = format!("{}/history/{version}/revert", super::path(id));
@@ -78,9 +81,20 @@ fn Change(id: LinkId, entry: Entry, zone: Tz, may_edit: bool) -> impl IntoView {
                 <p class="hint" title=words::time(changed_at, zone)>
                     {format!("{}, {}", changed_by.as_deref().unwrap_or("A former user"), words::relative(changed_at))}
                 </p>
+                {may_edit.then(|| view! { <PostButton action label=format!("Revert change {}", version - 1)>"Revert"</PostButton> })}
             </div>
-            {may_edit.then(|| view! { <PostButton action class="quiet" label=format!("Revert change {}", version - 1)>"Revert"</PostButton> })}
         </li>
+    }
+}
+
+/// A change that one word says.
+fn event(field: &str, after: &Value) -> Option<&'static str> {
+    match (field, after.as_bool()?) {
+        ("deleted", true) => Some("Deleted"),
+        ("deleted", false) => Some("Restored"),
+        ("enabled", true) => Some("Enabled"),
+        ("enabled", false) => Some("Disabled"),
+        _ => None,
     }
 }
 
@@ -90,7 +104,7 @@ fn label(field: &str) -> String {
         "expired_url" => "Fallback".into(),
         "max_clicks" => "Click limit".into(),
         "has_password" => "Password".into(),
-        _ => field[..1].to_uppercase() + &field[1..].trim_end_matches("_at").replace('_', " "),
+        _ => words::capitalised(&field.trim_end_matches("_at").replace('_', " ")),
     }
 }
 
@@ -112,5 +126,5 @@ fn describe(field: &str, value: &Value, zone: Tz) -> String {
         Value::Object(card) => card.values().filter_map(Value::as_str).collect::<Vec<_>>().join(", "),
         Value::Number(number) => number.to_string(),
     };
-    if text.chars().count() > 120 { text.chars().take(120).chain(['…']).collect() } else { text }
+    words::clipped(&text, 120)
 }

@@ -12,7 +12,7 @@ use crate::{
         hold::{Hold, HoldKind},
     },
     web::{
-        stats::Sparkline,
+        stats::{Sparkline, path_of_link, path_of_tag},
         typed::Typed,
         ui::{CopyButton, Empty, Icon, Select, options, typed, words},
     },
@@ -97,6 +97,7 @@ pub fn Results(
     view! {
         <form id="results" method="post" action="/app/links/bulk">
             <input type="hidden" name="back" value=query.href("/app/") />
+            {query.text("tag").map(|tag| view! { <p class="onward"><a href=path_of_tag(&tag)>"Statistics of the tag "<bdi>{tag.clone()}</bdi></a></p> })}
             <ul class="card links">{rows.into_iter().map(|(shown, days)| view! { <Row shown days zone may_edit /> }).collect_view()}</ul>
             {may_edit.then(|| view! { <BulkBar are_deleted /> })}
             <div class="pager">
@@ -112,13 +113,13 @@ pub fn Results(
 fn Row(shown: Shown, days: Vec<u64>, zone: Tz, may_edit: bool) -> impl IntoView {
     let Shown { link, short_url, host } = shown;
     let (status, settings) = (link.status(Utc::now()), link.settings);
-    let tag = |tag: String| view! { <a class="tag" href=Typed::from([("tag", tag.as_str())]).href("/app/")><bdi>{tag.clone()}</bdi></a> };
+    let tag = |tag: String| view! { <a class="tag" href=super::tagged(&tag)><bdi>{tag.clone()}</bdi></a> };
     let expiry = settings
         .expires_at
         .filter(|_| status == Status::Active)
         .map(|time| format!("expires {}", words::relative(time)));
     let mark = |name, label| view! { <span class="mark" role="img" aria-label=label title=label><Icon name /></span> };
-    let destination = words::place(&settings.url).chars().take(200).collect::<String>();
+    let destination = words::clipped(&words::place(&settings.url), 200);
     view! {
         <li>
             <input type="checkbox" name="id" value=link.id.0 aria-label=format!("Select {}", link.code) disabled=!may_edit />
@@ -139,7 +140,7 @@ fn Row(shown: Shown, days: Vec<u64>, zone: Tz, may_edit: bool) -> impl IntoView 
                     {settings.tags.into_iter().map(tag).collect_view()}
                 </p>
             </div>
-            <a class="clicks" href=format!("/app/stats?link={}", link.id)>
+            <a class="clicks" href=path_of_link(link.id)>
                 <Sparkline days />
                 <span><strong>{words::number(link.clicks)}</strong>{if link.clicks == 1 { " click" } else { " clicks" }}</span>
             </a>

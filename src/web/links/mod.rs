@@ -16,7 +16,7 @@ use axum::{
 };
 
 pub use self::list::{FlagBadge, StatusBadge};
-use super::link_form;
+use super::{link_form, typed::Typed};
 use crate::{db::LinkId, http::App};
 
 pub fn routes() -> Router<App> {
@@ -36,4 +36,9 @@ pub fn routes() -> Router<App> {
 
 pub fn path(link: LinkId) -> String {
     format!("/app/links/{link}")
+}
+
+/// The list of the links with this tag.
+pub fn tagged(tag: &str) -> String {
+    Typed::from([("tag", tag)]).href("/app/")
 }

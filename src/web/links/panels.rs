@@ -13,7 +13,7 @@ use crate::{
     stats::{Report, sharing},
     web::{
         flash::Flash,
-        stats::{Chart, Headline},
+        stats::{Chart, Headline, path_of_link},
         ui::{Card, CopyButton, Fold, Icon, PostButton},
     },
 };
@@ -39,7 +39,7 @@ pub fn Recent(id: LinkId, report: Report) -> impl IntoView {
         <section class="card stack">
             <div class="row apart">
                 <h2>"Last 30 days"</h2>
-                <a href=format!("/app/stats?link={id}")>"All statistics"</a>
+                <a href=path_of_link(id)>"All statistics"</a>
             </div>
             <Headline totals=report.totals previous=report.previous />
             <Chart series=report.series interval=report.interval />
@@ -51,7 +51,7 @@ pub fn Recent(id: LinkId, report: Report) -> impl IntoView {
 pub fn Qr(id: LinkId) -> impl IntoView {
     let file = move |extension| format!("{}/qr.{extension}", path(id));
     view! {
-        <Card title="QR code" about="Scans are told apart from other clicks.">
+        <Card id="qr" title="QR code" about="Scans are told apart from other clicks.">
             <img class="qr" src=file("svg") alt="QR code of the short link" width="200" height="200" />
             <div class="row centred">
                 <a class="button" href=file("svg") download><Icon name="download" />"SVG"</a>
@@ -81,7 +81,7 @@ pub fn Sharing(id: LinkId, shared_url: Option<String>) -> impl IntoView {
         None => view! { <PostButton action=action("share")>"Share statistics"</PostButton> }.into_any(),
     };
     view! {
-        <Card title="Statistics" about>
+        <Card id="sharing" title="Statistics" about>
             {controls}
             <Fold title="Reset statistics">
                 <p class="hint">"This erases every click of this link so far, and cannot be undone."</p>

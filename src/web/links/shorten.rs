@@ -103,7 +103,7 @@ pub async fn check_alias(State(app): State<App>, user: SignedIn, Query(query): Q
         None => (app.domains.chosen(&user.actor, Some(query.get("domain")))?, None),
     };
     let (class, message) = match links::check_alias(&app.catalog, &user.actor, domain, &alias, link).await {
-        Ok(()) => ("available", format!("{}/{alias} is available.", app.domains.name(domain))),
+        Ok(()) => ("available", format!("{}/{alias} is available.", words::host(&app.domains.name(domain)))),
         Err(error) => ("error", error.message),
     };
     Ok(fragment(|| view! { <span class=class>{message}</span> }))
@@ -115,7 +115,7 @@ pub fn ShortenForm(zone: Tz, has_default_expiry: bool, domains: Vec<String>) -> 
     let has_options = typed().is_on("title")
         || typed().is_on("once")
             && typed().0.iter().any(|(name, value)| {
-                !value.is_empty() && !["url", "once", "expiry", "workspace", "domain"].contains(&name.as_str())
+                !value.is_empty() && !["url", "once", "expiry", "domain"].contains(&name.as_str())
             });
     view! {
         <form class="card shorten" method="post" action=in_workspace("/app/") data-shorten>
@@ -128,6 +128,7 @@ pub fn ShortenForm(zone: Tz, has_default_expiry: bool, domains: Vec<String>) -> 
                 {domains.map(|options| view! { <Select name="domain" label="Domain" options /> })}
                 <Basics zone has_default_expiry />
                 <Advanced zone is_new=true />
+                <button class="primary">"Shorten with these options"</button>
             </Fold>
         </form>
     }
@@ -143,6 +144,7 @@ pub fn Fresh(created: Vec<Shown>, zone: Tz) -> impl IntoView {
         count => (format!("{count} short links are ready"), "Copy the new links"),
     };
     let expiry = created[0].link.settings.expires_at.map(|time| format!("Expires on {}.", words::time(time, zone)));
+    let qr = (created.len() == 1).then(|| format!("{}#qr", super::path(created[0].link.id)));
     Some(view! {
         <section class="card fresh copyable" id="fresh" role="status">
             <div>
@@ -150,7 +152,10 @@ pub fn Fresh(created: Vec<Shown>, zone: Tz) -> impl IntoView {
                 <p class="made">{all.clone()}</p>
                 {expiry.map(|expiry| view! { <p class="hint">{expiry}</p> })}
             </div>
-            <CopyButton text=all label />
+            <div class="row">
+                <CopyButton text=all label />
+                {qr.map(|href| view! { <a class="button" href=href>"QR code"</a> })}
+            </div>
         </section>
     })
 }

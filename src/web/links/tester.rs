@@ -7,12 +7,12 @@ use leptos::prelude::*;
 use crate::{
     db::LinkId,
     error::Result,
-    links::{Link, Outcome, Route, Visit},
+    links::{Link, Outcome, Route, Status, Visit},
     visitors::{Agent, Device, System, Traits},
     web::{
-        link_form::time,
+        link_form::{devices, systems, time},
         typed::Typed,
-        ui::{Field, Fold, Select, options, typed, words},
+        ui::{Field, Fold, Select, typed, words},
     },
 };
 
@@ -37,7 +37,7 @@ fn try_visit(link: &Link, typed: &Typed, zone: Tz) -> Result<String> {
 
     let (route, behaviour) = (Route::from(link), &link.settings.behaviour);
     let rule = behaviour.rules.iter().position(|rule| rule.when.hold(&visitor, visit.query, now));
-    let is_active = link.status(now) == crate::links::Status::Active;
+    let is_active = link.status(now) == Status::Active;
     let gate =
         if is_active && link.settings.password_hash.is_some() { "After the password, they go" } else { "They go" };
     Ok(match (route.decide(&visit, now), rule) {
@@ -64,8 +64,8 @@ pub fn Tester(id: LinkId, verdict: String) -> impl IntoView {
             <Fold title="Test as a visitor" open=FIELDS.iter().any(|name| typed().is_on(name))>
                 <form class="stack" action=format!("{}#test", super::path(id)) data-live="verdict">
                     <div class="columns">
-                        <Select name="as_device" label="Their device" options=options(Device::ALL.map(|device| (device.name(), device.name()))) />
-                        <Select name="as_os" label="Their system" options=options(System::ALL.map(|system| (system.name(), system.name()))) />
+                        <Select name="as_device" label="Their device" options=devices() />
+                        <Select name="as_os" label="Their system" options=systems() />
                         <Field name="as_country" label="Their country" placeholder="DE" />
                     </div>
                     <div class="columns">

@@ -13,21 +13,30 @@ pub fn Headline(totals: Totals, previous: Option<Totals>) -> impl IntoView {
         <dl class="headline">
             <Figure label="Clicks" value=totals.clicks before=previous.map(|previous| previous.clicks) />
             <Figure label="Daily visitors" value=totals.visitors before=previous.map(|previous| previous.visitors) is_estimate=totals.visitors_estimated />
-            <Figure label="Bots" value=totals.bots before=previous.map(|previous| previous.bots) />
+            <Figure label="Bots" value=totals.bots before=previous.map(|previous| previous.bots) is_neutral=true />
         </dl>
     }
 }
 
 #[component]
-fn Figure(label: &'static str, value: u64, before: Option<u64>, #[prop(optional)] is_estimate: bool) -> impl IntoView {
+fn Figure(
+    label: &'static str,
+    value: u64,
+    before: Option<u64>,
+    #[prop(optional)] is_estimate: bool,
+    /// More of it is no good news.
+    #[prop(optional)]
+    is_neutral: bool,
+) -> impl IntoView {
     let change = before.filter(|before| before + value > 0).map(|before| {
         let percent = (value as f64 / before as f64 - 1.0) * 100.0;
         let (class, text) = match before {
             0 => ("hint", "none before".into()),
             _ if percent.abs() < 0.5 => ("hint", "as before".into()),
-            _ if percent > 0.0 => {
-                ("hint up", format!("↑ {}% from {}", words::number(percent.round()), words::number(before)))
-            }
+            _ if percent > 0.0 => (
+                if is_neutral { "hint" } else { "hint up" },
+                format!("↑ {}% from {}", words::number(percent.round()), words::number(before)),
+            ),
             _ => ("hint", format!("↓ {:.0}% from {}", -percent, words::number(before))),
         };
         view! { <dd class=class title="Against as many days just before">{text}</dd> }

@@ -3,6 +3,7 @@
 use crate::{
     clicks::Dimension,
     stats::{NONE, OTHER},
+    web::ui::words,
 };
 
 /// For one value, and for the list.
@@ -31,20 +32,15 @@ pub fn value(dimension: Dimension, value: &str) -> String {
         (Dimension::Via, NONE) => "Clicked".into(),
         (Dimension::Via, _) => "QR code".into(),
         (Dimension::Destination, NONE) => "Main destination".into(),
-        (Dimension::UtmSource | Dimension::UtmMedium | Dimension::UtmCampaign, NONE) => "None".into(),
+        (Dimension::UtmSource | Dimension::UtmMedium | Dimension::UtmCampaign, NONE) => "Not set on the visit".into(),
         (_, NONE) => "Unknown".into(),
         (Dimension::Country, code) => country_emoji::code_to_name(code).unwrap_or(code).into(),
         (Dimension::Language, code) => {
             let language = isolang::Language::from_639_1(code).or_else(|| isolang::Language::from_639_3(code));
             language.map_or(code, |language| language.to_name()).into()
         }
-        (Dimension::Device, device) => capitalised(device),
-        (Dimension::Destination, url) => crate::web::ui::words::place(url),
+        (Dimension::Device, device) => words::capitalised(device),
+        (Dimension::Destination, url) => words::place(url),
         (_, value) => value.into(),
     }
-}
-
-pub fn capitalised(word: &str) -> String {
-    let mut letters = word.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -14,7 +14,6 @@ use crate::{
     error::{Kind, Result},
     http::App,
     web::{
-        links::path,
         page::Page,
         ui::{Card, Empty, Heading, words},
     },
@@ -24,7 +23,7 @@ const MOST_ROWS: usize = 40;
 
 pub async fn render(app: &App, page: Page, view: View) -> Result<Response> {
     let title = match (&view.link, view.parameters.text("tag")) {
-        (Some(link), _) => format!("{}/{}", app.domains.name(link.domain), link.code),
+        (Some(link), _) => format!("{}/{}", words::host(&app.domains.name(link.domain)), link.code),
         (None, Some(tag)) => format!("Tag: {tag}"),
         (None, None) => "Statistics".into(),
     };
@@ -58,13 +57,7 @@ pub async fn render(app: &App, page: Page, view: View) -> Result<Response> {
         format!("Filters reach back only to {}. Older clicks are kept as totals.", words::time(since, zone))
     });
     let content = move || {
-        let editor = view
-            .link
-            .as_ref()
-            .filter(|_| !view.is_shared)
-            .map(|link| view! { <a class="button" href=path(link.id)>"Edit link"</a> });
-        let actions =
-            view! { <Ranges view=&view />{(!view.is_shared).then(|| view! { <Export view=&view /> })}{editor} };
+        let actions = view! { <Ranges view=&view />{(!view.is_shared).then(|| view! { <Export view=&view /> })} };
         let details = has_clicks.then(|| {
             let heat_map = report.heat_map;
             view! {

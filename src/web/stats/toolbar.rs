@@ -9,7 +9,10 @@ use super::{
 use crate::{
     clicks::Dimension,
     stats::Interval,
-    web::ui::{Field, FormState, Icon},
+    web::{
+        links,
+        ui::{Field, FormState, Icon, words},
+    },
 };
 
 /// More bars than this cannot be told apart.
@@ -30,7 +33,7 @@ pub fn Ranges<'a>(view: &'a View) -> impl IntoView + use<> {
         kept.cloned().map(|(name, value)| view! { <input type="hidden" name=name value=value /> }).collect_view();
     let is_at_fault = ["from", "to", "tz"].iter().any(|name| expect_context::<FormState>().is_at_fault(name));
     view! {
-        <nav class="segments" aria-label="Range">{RANGES.map(preset)}</nav>
+        <nav class="segments" aria-label="Range" data-wants-zone=view.wants_zone.then_some("")>{RANGES.map(preset)}</nav>
         <details class="menu" open=is_at_fault>
             <summary class=if view.range().is_none() { "button chosen" } else { "button" }>"Custom"</summary>
             <form class="stack" action=view.path.clone()>
@@ -46,13 +49,16 @@ pub fn Ranges<'a>(view: &'a View) -> impl IntoView + use<> {
 
 #[component]
 pub fn Intervals<'a>(view: &'a View, chosen: Interval, days: i64) -> impl IntoView + use<> {
-    let fitting = Interval::ALL
+    let fitting: Vec<Interval> = Interval::ALL
         .into_iter()
-        .filter(|interval| *interval == chosen || (2..=MOST_BARS).contains(&interval.count_in(days)));
+        .filter(|interval| *interval == chosen || (2..=MOST_BARS).contains(&interval.count_in(days)))
+        .collect();
     let link = |interval: Interval| {
-        view! { <a href=view.with(&[("interval", interval.name())]) aria-current=(interval == chosen).then_some("true")>{labels::capitalised(interval.name())}</a> }
+        view! { <a href=view.with(&[("interval", interval.name())]) aria-current=(interval == chosen).then_some("true")>{words::capitalised(interval.name())}</a> }
     };
-    view! { <nav class="segments" aria-label="Interval">{fitting.map(link).collect_view()}</nav> }
+    (fitting.len() > 1).then(
+        || view! { <nav class="segments" aria-label="Interval">{fitting.into_iter().map(link).collect_view()}</nav> },
+    )
 }
 
 #[component]
@@ -85,5 +91,21 @@ pub fn Chips<'a>(view: &'a View) -> impl IntoView + use<> {
         view! { <a class="chip" href=view.with(&[(name, "")]) aria-label=label>{kind}" "<strong><bdi>{value}</bdi></strong><Icon name="close" /></a> }
     };
     let chips: Vec<_> = tag.into_iter().chain(link).chain(filters).map(chip).collect();
-    (!chips.is_empty()).then(|| view! { <div class="row">{chips}</div> })
+    (!chips.is_empty()).then(|| view! { <div class="row apart"><div class="row">{chips}</div><Subject view /></div> })
+}
+
+/// Leads to the link or the tag that the figures are about.
+#[component]
+fn Subject<'a>(view: &'a View) -> impl IntoView + use<> {
+    let onward = match (&view.link, view.parameters.text("tag")) {
+        _ if view.is_shared => vec![],
+        (Some(link), _) if view.may_edit && link.deleted_at.is_none() => {
+            vec![("Share statistics", format!("{}#sharing", links::path(link.id))), ("Edit link", links::path(link.id))]
+        }
+        (Some(link), _) => vec![("View link", links::path(link.id))],
+        (None, Some(tag)) => vec![("Links with this tag", links::tagged(&tag))],
+        (None, None) => vec![],
+    };
+    let link = |(label, href): (&'static str, String)| view! { <a href=href>{label}</a> };
+    (!onward.is_empty()).then(|| view! { <p class="onward">{onward.into_iter().map(link).collect_view()}</p> })
 }

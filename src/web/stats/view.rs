@@ -31,6 +31,9 @@ pub struct View {
     pub scope: Scope,
     pub link: Option<Link>,
     pub is_shared: bool,
+    pub may_edit: bool,
+    /// Set until a script has told a shared page its reader's time zone.
+    pub wants_zone: bool,
     zone: Tz,
 }
 
@@ -45,11 +48,25 @@ impl View {
             (None, Some(tag)) => Scope::tag(&app.catalog, &user.actor, &tag).await?,
             (None, None) => Scope::workspace(&user.actor),
         };
-        Ok(Self { path: "/app/stats".into(), parameters, scope, link, is_shared: false, zone: user.zone })
+        Ok(Self {
+            path: super::PATH.into(),
+            parameters,
+            scope,
+            link,
+            is_shared: false,
+            may_edit: user.actor.must_edit().is_ok(),
+            wants_zone: false,
+            zone: user.zone,
+        })
     }
 
     pub async fn shared(app: &App, token: &str, mut parameters: Typed) -> Result<Self> {
         let link = sharing::open(&app.catalog, token).await?;
+        let wants_zone = !parameters.is_on("tz") && !parameters.is_on("zone");
+        // Nobody typed the browser's zone, so one that is unknown here is no error.
+        if let Ok(zone) = parameters.get("zone").parse::<Tz>() {
+            parameters = parameters.with("tz", zone);
+        }
         // A filter by destination would let a reader test guesses at it. Chat apps add parameters of their own.
         let is_filter = |name: &str| {
             Dimension::ALL.iter().any(|dimension| dimension.name() == name && *dimension != Dimension::Destination)
@@ -63,6 +80,8 @@ impl View {
             scope: Scope::link(&link),
             link: Some(link),
             is_shared: true,
+            may_edit: false,
+            wants_zone,
             zone: Tz::UTC,
         })
     }
@@ -83,6 +102,15 @@ impl View {
             (query.from, query.to) = days.map(|days| (today - Days::new(days - 1), today)).unzip();
         }
         Ok(query)
+    }
+
+    /// Such as `clicks-spring-2030-01-01-to-2030-01-31`, so that downloads can be told apart.
+    pub fn file_name(&self, kind: &str) -> Result<String> {
+        let query = self.query()?;
+        let subject = self.link.as_ref().map(|link| link.code.clone()).or_else(|| self.parameters.text("tag"));
+        let (from, to) = (query.from.map(|date| date.to_string()), query.to.map(|date| format!("to-{date}")));
+        let parts: Vec<String> = [Some(kind.to_owned()), subject, from, to].into_iter().flatten().collect();
+        Ok(parts.join("-").replace('/', "-"))
     }
 
     /// The address of this view with some parameters set, or removed if their value is empty.

@@ -15,7 +15,7 @@ use crate::{
         flash::Flash,
         page::Page,
         typed::Typed,
-        ui::{Choices, CopyButton, Field, PostButton, options, words},
+        ui::{Choices, Copyable, Field, PostButton, options, words},
     },
 };
 
@@ -75,7 +75,7 @@ impl NewInvitation {
     pub fn form(self, action: String, scope: Scope) -> AnyView {
         let link = |url: String| {
             view! {
-                <div class="copyable"><pre id="invitation">{url.clone()}</pre><CopyButton text=url label="Copy the invitation" /></div>
+                <Copyable id="invitation" text=url label="Copy the invitation" />
                 <p class="hint">{format!("It works once, within {LIFETIME_DAYS} days, for whoever opens it. It will not be shown again.")}</p>
             }
         };

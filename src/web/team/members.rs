@@ -38,11 +38,12 @@ pub async fn show(State(app): State<App>, user: SignedIn, page: Page) -> Result<
         _ => None,
     };
     let is_home = members.iter().any(|member| member.user == actor.user && member.is_at_home);
+    let is_alone = members.len() == 1;
     let page = page.defaulting([("name", &*user.workspace_name), ("role", "editor")]);
     let new = NewInvitation::of(&app, &page);
     let content = move || {
         let rows = members.into_iter().map(|member| {
-            view! { <Row is_me=member.user == actor.user member may_manage=actor.role == Role::Owner base=base.clone() /> }
+            view! { <Row is_me=member.user == actor.user member is_alone may_manage=actor.role == Role::Owner base=base.clone() /> }
         });
         let rows = rows.collect_view();
         let owners_part = owners_part.map(|(invitations, entries)| {
@@ -119,10 +120,10 @@ pub async fn remove(
 }
 
 #[component]
-fn Row(member: Member, is_me: bool, may_manage: bool, base: String) -> impl IntoView {
+fn Row(member: Member, is_me: bool, is_alone: bool, may_manage: bool, base: String) -> impl IntoView {
     let (base, email) = (format!("{base}/members/{}", member.user), member.email);
     let choice = |role: Role| view! { <option value=role.name() selected=role == member.role>{role.title()}</option> };
-    let role = if may_manage {
+    let role = if may_manage && !is_alone {
         view! {
             <form class="joined" method="post" action=format!("{base}/role")>
                 <select name="member_role" aria-label=format!("Role of {email}")>{Role::ALL.map(choice)}</select>
@@ -143,7 +144,7 @@ fn Row(member: Member, is_me: bool, may_manage: bool, base: String) -> impl Into
                 {(!is_me && !member.email_verified).then(|| view! { <span class="badge">"Unverified address"</span> })}
             </div>
             {role}
-            {(is_me || may_manage).then(|| view! { <PostButton action=format!("{base}/remove") class="danger" label>{text}</PostButton> })}
+            {(!is_alone && (is_me || may_manage)).then(|| view! { <PostButton action=format!("{base}/remove") class="danger" label>{text}</PostButton> })}
         </li>
     }
 }

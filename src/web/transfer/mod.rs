@@ -18,7 +18,7 @@ use super::{
     page::Page,
     session::Here,
     typed::Typed,
-    ui::{Card, FormState, Heading, in_workspace},
+    ui::{Card, FileField, Heading, in_workspace},
 };
 use crate::{
     accounts::sign_in::sessions::SignedIn,
@@ -103,12 +103,7 @@ fn ImportCard(latest: Option<Upload>) -> impl IntoView {
     view! {
         <Card title="Import" about>
             <form class="stack" method="post" action=in_workspace(PATH) enctype="multipart/form-data">
-                <div class="field">
-                    <label for="file">"File"</label>
-                    <input id="file" name="file" type="file" required aria-describedby="file-hint" />
-                    {expect_context::<FormState>().error_at("file")}
-                    <p class="hint" id="file-hint">{hint}</p>
-                </div>
+                <FileField hint />
                 <button class="primary">"Preview"</button>
             </form>
             {latest}

@@ -82,8 +82,7 @@ async fn render(app: &App, user: SignedIn, page: Page, upload: Upload, chosen: O
         Err(error) => return super::show(State(app.clone()), user, page.failed(Typed::default(), error)).await,
     };
     let (outlook, typed, fault) = (plan.outlook(), filled(&plan, &chosen), plan.check().err());
-    let columns: Vec<_> =
-        plan.columns().map(|(name, _, value)| (name.to_owned(), value.chars().take(80).collect())).collect();
+    let columns: Vec<_> = plan.columns().map(|(name, _, value)| (name.to_owned(), words::clipped(value, 80))).collect();
     let samples = if fault.is_some() || outlook.is_click_log { Vec::new() } else { plan.samples(SAMPLES) };
     let (catalog, domains) = (app.catalog.clone(), app.domains.usable_by(user.actor.workspace));
     let page = match fault {

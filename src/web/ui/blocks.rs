@@ -26,16 +26,35 @@ pub fn Heading(
 pub fn Card(
     #[prop(into)] title: String,
     #[prop(optional, into)] about: Option<String>,
+    /// For links that lead straight to it.
+    #[prop(optional)]
+    id: Option<&'static str>,
     children: Children,
 ) -> impl IntoView {
     view! {
-        <section class="card stack">
+        <section class="card stack" id=id>
             <div>
                 <h2>{title}</h2>
                 {about.map(|about| view! { <p class="muted">{about}</p> })}
             </div>
             {children()}
         </section>
+    }
+}
+
+/// A page that is one small form, such as signing up.
+#[component]
+pub fn Door(
+    #[prop(into)] title: String,
+    #[prop(into)] about: String,
+    action: &'static str,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <form class="card stack door" method="post" action=action>
+            <div><h1>{title}</h1><p class="muted">{about}</p></div>
+            {children()}
+        </form>
     }
 }
 
@@ -69,4 +88,10 @@ pub fn CopyButton(
             <span aria-live="polite">{(!compact).then_some("Copy")}</span>
         </button>
     }
+}
+
+/// Text to take elsewhere, such as a key. `label` names its button.
+#[component]
+pub fn Copyable(id: &'static str, text: String, label: &'static str) -> impl IntoView {
+    view! { <div class="copyable"><pre id=id>{text.clone()}</pre><CopyButton text label /></div> }
 }

@@ -78,6 +78,24 @@ pub fn Field(
     }
 }
 
+/// A form's one upload, named `file`.
+#[component]
+pub fn FileField(#[prop(into)] hint: String) -> impl IntoView {
+    view! {
+        <div class="field">
+            <label for="file">"File"</label>
+            <input id="file" name="file" type="file" required aria-describedby="file-hint" />
+            {expect_context::<FormState>().error_at("file")}
+            <p class="hint" id="file-hint">{hint}</p>
+        </div>
+    }
+}
+
+#[component]
+pub fn NewPassword(#[prop(default = "Password")] label: &'static str) -> impl IntoView {
+    view! { <Field name="password" label kind="password" autocomplete="new-password" required=true hint="At least 8 characters." /> }
+}
+
 /// Confirms that it is the user. Someone without a password does that by having just signed in.
 #[component]
 pub fn CurrentPassword(name: &'static str, label: &'static str, has_password: bool) -> impl IntoView {

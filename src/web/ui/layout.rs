@@ -10,7 +10,13 @@ use crate::{
 };
 
 #[component]
-pub fn Layout(title: String, user: Option<SignedIn>, flash: Option<Flash>, children: Children) -> impl IntoView {
+pub fn Layout(
+    title: String,
+    user: Option<SignedIn>,
+    flash: Option<Flash>,
+    here: String,
+    children: Children,
+) -> impl IntoView {
     let theme = user.as_ref().and_then(|user| match user.theme {
         Theme::System => None,
         Theme::Light => Some("light"),
@@ -35,13 +41,13 @@ pub fn Layout(title: String, user: Option<SignedIn>, flash: Option<Flash>, child
                     <a class="skip" href="#main">"Skip to content"</a>
                     <a class="brand" href="/app/">
                         <img src=assets::url("icon.svg") alt="" width="26" height="26" />
-                        "Waypost"
+                        <span>"Waypost"</span>
                     </a>
                     {user.map(|user| view! { <Navigation user /> })}
                 </header>
                 <main id="main">
                     {error.map(|message| view! { <p class="notice bad" role="alert">{message}</p> })}
-                    {flash.map(|flash| view! { <Notice flash /> })}
+                    {flash.map(|flash| view! { <Notice flash here /> })}
                     {content}
                 </main>
             </body>
@@ -82,12 +88,13 @@ fn Navigation(user: SignedIn) -> impl IntoView {
 }
 
 #[component]
-fn Notice(flash: Flash) -> impl IntoView {
+fn Notice(flash: Flash, here: String) -> impl IntoView {
     let Flash { message, is_warning, undo, .. } = flash;
     let undo = (!undo.is_empty()).then(|| {
         view! {
             <form method="post" action="/app/links/bulk">
                 {undo.iter().map(|id| view! { <input type="hidden" name="id" value=id.0 /> }).collect_view()}
+                <input type="hidden" name="back" value=here />
                 <button name="action" value="restore">"Undo"</button>
             </form>
         }

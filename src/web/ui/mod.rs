@@ -10,8 +10,11 @@ pub mod words;
 
 pub use self::{
     audit::AuditRows,
-    blocks::{Card, CopyButton, Empty, Heading, PostButton},
-    form::{Check, Choices, CurrentPassword, Field, Fold, FormState, Hidden, Select, in_workspace, options, typed},
+    blocks::{Card, CopyButton, Copyable, Door, Empty, Heading, PostButton},
+    form::{
+        Check, Choices, CurrentPassword, Field, FileField, Fold, FormState, Hidden, NewPassword, Select, in_workspace,
+        options, typed,
+    },
     icon::Icon,
     layout::Layout,
 };

@@ -13,9 +13,10 @@ pub fn Switcher(user: SignedIn) -> impl IntoView {
     let label = format!("Workspace: {}", user.workspace_label);
     view! {
         <details class="menu switcher">
-            <summary class="button quiet" aria-label=label><bdi>{user.workspace_label}</bdi><Icon name="open" /></summary>
+            <summary class="button quiet" aria-label=label><bdi>{user.workspace_label.clone()}</bdi><Icon name="open" /></summary>
             <div>
-                <a href="/app/team">"Members"</a>
+                <p class="hint"><bdi>{user.workspace_label}</bdi></p>
+                <a href="/app/team">"Members and invitations"</a>
                 <a href="/app/domains">"Domains"</a>
                 <hr />
                 {user.other_workspaces.into_iter().map(other).collect_view()}

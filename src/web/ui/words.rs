@@ -44,3 +44,13 @@ pub fn place(url: &str) -> String {
 pub fn host(host: &str) -> String {
     if host.contains("xn--") { idna::domain_to_unicode(host).0 } else { host.to_owned() }
 }
+
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Ends with an ellipsis if anything is left out.
+pub fn clipped(text: &str, most_chars: usize) -> String {
+    text.char_indices().nth(most_chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}

@@ -7,9 +7,8 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use moka::{policy::EvictionPolicy, sync::Cache};
-use sha2::{Digest, Sha256};
 
-use super::{Actor, store};
+use super::{Actor, store, token::hash};
 use crate::{
     db::{Change, Db, KeyId},
     error::{Error, Kind, Result},
@@ -69,11 +68,6 @@ pub async fn revoke(db: &Db, actor: &Actor, key: KeyId) -> Result<()> {
     }
     transaction.announce(Change::Access).await?;
     transaction.commit().await
-}
-
-/// A key has 238 random bits, so a fast hash is enough.
-fn hash(secret: &str) -> [u8; 32] {
-    Sha256::digest(secret).into()
 }
 
 /// What a valid key stands for.

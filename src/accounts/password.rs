@@ -14,8 +14,8 @@ use crate::{
     text,
 };
 
-pub const MIN_CHARS: usize = 8;
-pub const MAX_CHARS: usize = 256;
+const MIN_CHARS: usize = 8;
+const MAX_CHARS: usize = 256;
 
 static TURNS: Semaphore = Semaphore::const_new(2);
 static NOBODYS_HASH: LazyLock<Result<String>> = LazyLock::new(|| hash_now(&text::random(32)));

@@ -32,6 +32,11 @@ pub async fn insert_user(
     Ok(query.fetch_optional(connection).await?)
 }
 
+pub async fn mark_verified(connection: &mut PgConnection, user: UserId) -> Result<()> {
+    sqlx::query!("UPDATE users SET email_verified = true WHERE id = $1", user.0).execute(connection).await?;
+    Ok(())
+}
+
 pub async fn users(pool: &PgPool, email: Option<&Email>) -> Result<Vec<User>> {
     let query = sqlx::query_as!(
         User,

@@ -3,7 +3,8 @@
 use chrono::{DateTime, Utc};
 use sqlx::PgConnection;
 
-use super::{Actor, Email, password, sign_in, store, teams};
+pub(super) use super::store::mark_verified;
+use super::{Actor, Email, password, store, teams};
 use crate::{
     db::{Change, Db, Transaction, UserId, WorkspaceId},
     error::{Error, Kind, Result},
@@ -22,7 +23,7 @@ pub async fn add(db: &Db, email: &Email, password: &str, is_admin: bool) -> Resu
     let hash = password::hash(password).await?;
     let mut transaction = db.begin().await?;
     let user = add_hashed(&mut transaction, email, &hash, is_admin).await?;
-    sign_in::mark_verified(&mut transaction, user.id).await?;
+    mark_verified(&mut transaction, user.id).await?;
     transaction.commit().await?;
     Ok(user)
 }

@@ -20,7 +20,7 @@ pub use self::{
     problem::Problem,
 };
 use crate::{
-    accounts::{Domains, keys::Keyring, sign_in::Entrance},
+    accounts::{Domains, Entrance, keys::Keyring},
     clicks::Queue,
     config::Config,
     db::Db,

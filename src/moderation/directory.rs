@@ -2,7 +2,10 @@
 
 use chrono::{DateTime, Utc};
 
-use super::{reports, store};
+use super::{
+    store,
+    subject::{Subject, subject_at},
+};
 use crate::{
     accounts::Actor,
     db::{Db, LinkId, UserId, WorkspaceId},
@@ -70,7 +73,7 @@ pub async fn links(
 ) -> Result<Vec<FoundLink>> {
     admin.must_administer()?;
     let typed = text::line("q", search.text, 8192)?;
-    if let Some(reports::Subject::Link(link)) = reports::subject_at(catalog, lookup, typed).await? {
+    if let Some(Subject::Link(link)) = subject_at(catalog, lookup, typed).await? {
         return describe(catalog, admin, &[link]).await;
     }
     let readable = crate::links::readable(typed);

@@ -5,5 +5,6 @@ mod removal;
 pub mod reports;
 pub mod standing;
 mod store;
+mod subject;
 
 pub use self::removal::{purge_links, remove_account, remove_workspace};

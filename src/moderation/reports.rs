@@ -3,23 +3,22 @@
 use std::{net::IpAddr, time::Duration};
 
 use chrono::{DateTime, Utc};
-use url::Url;
 
 use super::{
     directory::{self, FoundLink},
     store,
+    subject::subject_at,
 };
 use crate::{
     accounts::{
-        Actor, Email,
+        Actor, Email, Entrance,
         attempts::{self, Limit},
         audit,
-        sign_in::Entrance,
     },
-    db::{Db, DomainId, LinkId},
+    db::{Db, LinkId},
     error::{Error, Result},
     links::{
-        Catalog, Lookup, domain_redirect,
+        Catalog, Lookup,
         hold::{self, Hold, HoldKind},
     },
     text,
@@ -37,12 +36,6 @@ pub struct NewReport<'a> {
     pub contact: &'a str,
     /// A field that people do not see, and that programs fill in.
     pub honeypot: &'a str,
-}
-
-pub(super) enum Subject {
-    Link(LinkId),
-    /// Where a domain sends visits to its root or to unknown codes.
-    Redirect(DomainId, String),
 }
 
 /// It stays until an admin has dealt with it, whatever becomes of its subject.
@@ -94,18 +87,6 @@ pub async fn submit(
         }
     }
     Ok(())
-}
-
-/// What a visit to this address would reach.
-pub(super) async fn subject_at(catalog: &Catalog, lookup: &Lookup, typed: &str) -> Result<Option<Subject>> {
-    let address = if typed.contains("://") { typed.to_owned() } else { format!("https://{typed}") };
-    let Ok(url) = Url::parse(&address) else { return Ok(None) };
-    let Some(domain) = catalog.domains.answering(&url) else { return Ok(None) };
-    let path = url.path().get(1..).unwrap_or_default();
-    Ok(match lookup.find(domain.id, path).await? {
-        Some(found) => Some(Subject::Link(found.route().link)),
-        None => domain_redirect(catalog, domain, path).map(|url| Subject::Redirect(domain.id, url)),
-    })
 }
 
 /// The cases that have waited longest, each with its first few reports, and its link if there is one.

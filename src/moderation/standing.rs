@@ -61,7 +61,7 @@ pub async fn appoint_owner(db: &Db, admin: &Actor, workspace: WorkspaceId, email
     let user = users::find(db, email).await.map_err(|error| error.at("email"))?;
     let mut transaction = db.begin().await?;
     Lock::Standing.take(&mut transaction).await?;
-    members::appoint_owner(&mut transaction, admin, workspace, &user).await?;
+    members::appoint_owner(&mut transaction, admin, workspace, user.id).await?;
     hold::match_standing(&mut transaction, user.id).await?;
     transaction.commit().await
 }

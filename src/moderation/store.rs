@@ -5,7 +5,8 @@ use sqlx::{PgConnection, PgPool, QueryBuilder};
 
 use super::{
     directory::{Account, LinkSearch, Workspace},
-    reports::{Report, Subject},
+    reports::Report,
+    subject::Subject,
 };
 use crate::{
     accounts::{Email, audit::PAGE},

@@ -6,20 +6,11 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::bots;
+use super::bots::{self, Visitor};
 
 const MOST_REMEMBERED: usize = 28_000;
 /// Real browsers say who they are well within this.
 const MOST_BYTES_READ: usize = 600;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Visitor {
-    #[default]
-    Person,
-    /// Fetches a link to show a card for it in a chat or a feed.
-    Preview,
-    Bot,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]

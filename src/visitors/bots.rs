@@ -4,7 +4,14 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
-use super::Visitor;
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visitor {
+    #[default]
+    Person,
+    /// Fetches a link to show a card for it in a chat or a feed.
+    Preview,
+    Bot,
+}
 
 /// Programs that draw a card for a link.
 const PREVIEWS: &[&str] = &[

@@ -12,7 +12,8 @@ use std::{
 use siphasher::sip::SipHasher13;
 
 pub use self::{
-    agent::{Agent, Device, System, Visitor},
+    agent::{Agent, Device, System},
+    bots::Visitor,
     locator::{Locator, Place},
 };
 

@@ -35,7 +35,7 @@ pub async fn enter(db: &Db, identity: &Identity, invitation: Option<&str>) -> Re
         return Err(taken());
     }
     if identity.email_verified {
-        store::entrance::mark_verified(&mut transaction, user).await?;
+        users::mark_verified(&mut transaction, user).await?;
     }
     let workspace = match invitation {
         Some(token) => invitations::redeem(&mut transaction, user, token).await?,

@@ -2,14 +2,14 @@
 
 use std::{net::IpAddr, time::Duration};
 
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgExecutor};
 
 use super::{Entrance, sessions::SignedIn, store};
 use crate::{
     accounts::{
         Email,
         attempts::{self, Limit},
-        password, token,
+        password, token, users,
     },
     db::{Db, UserId},
     error::{Error, Kind, Result},
@@ -41,9 +41,7 @@ impl Purpose {
 pub async fn request_verification(entrance: &Entrance, user: &SignedIn, client: IpAddr) -> Result<()> {
     let (db, mailer, email) = (&entrance.db, entrance.must_mail()?, user.email.parse()?);
     count(db, &email, client).await?;
-    let mut transaction = db.begin().await?;
-    let body = issue(entrance, &mut transaction, Purpose::Verify, &email, Some(user.actor.user)).await?;
-    transaction.commit().await?;
+    let body = issue(entrance, db.pool(), Purpose::Verify, &email, Some(user.actor.user)).await?;
     mailer.send(&email, Purpose::Verify.subject(), body).await
 }
 
@@ -53,7 +51,7 @@ pub async fn verify(db: &Db, user: UserId, token: &str) -> Result<()> {
     if redeem(&mut transaction, Purpose::Verify, token).await?.1 != Some(user) {
         return Err(Error::forbidden("This link is for another account. Sign in to that one first."));
     }
-    store::entrance::mark_verified(&mut transaction, user).await?;
+    users::mark_verified(&mut transaction, user).await?;
     transaction.commit().await
 }
 
@@ -65,9 +63,7 @@ pub async fn request_reset(entrance: &Entrance, email: &Email, client: IpAddr) -
     // The stored spelling, since one that merely folds to it may be another person's mailbox.
     let Some((user, email)) = store::entrance::resettable(db.pool(), email).await? else { return Ok(()) };
     let email = email.parse()?;
-    let mut transaction = db.begin().await?;
-    let body = issue(entrance, &mut transaction, Purpose::Reset, &email, Some(user)).await?;
-    transaction.commit().await?;
+    let body = issue(entrance, db.pool(), Purpose::Reset, &email, Some(user)).await?;
     mailer.send_later(email, Purpose::Reset.subject(), body);
     Ok(())
 }
@@ -96,7 +92,7 @@ pub(super) async fn count(db: &Db, email: &Email, client: IpAddr) -> Result<()> 
 /// Stores a new link, and returns the text of its mail.
 pub(super) async fn issue(
     entrance: &Entrance,
-    connection: &mut PgConnection,
+    executor: impl PgExecutor<'_>,
     purpose: Purpose,
     email: &Email,
     user: Option<UserId>,
@@ -107,7 +103,7 @@ pub(super) async fn issue(
         Purpose::Reset => ("reset/finish", 1, "an hour"),
     };
     let (token, hash) = token::issue();
-    store::entrance::insert_mail_token(connection, &hash, purpose, email, user, hours).await?;
+    store::entrance::insert_mail_token(executor, &hash, purpose, email, user, hours).await?;
     let (subject, url) = (purpose.subject(), entrance.url(page, &token));
     Ok(format!(
         "{subject}:\n\n{url}\n\nThe link works once, within {lifetime}. If you did not ask for it, do nothing.\n"

@@ -1,9 +1,7 @@
 //! Signing in to the dashboard, and what a signed-in user can change about their account.
 
-mod entrance;
 pub mod identities;
 pub mod mailed;
-pub mod oidc;
 pub mod policy;
 pub mod profile;
 pub mod second_factor;
@@ -14,9 +12,9 @@ mod store;
 
 use std::{net::IpAddr, time::Duration};
 
-pub use self::entrance::Entrance;
-pub(super) use self::store::entrance::mark_verified;
+pub use super::oidc;
 use super::{
+    Entrance,
     attempts::{self, Limit},
     password,
 };

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use chrono::{TimeDelta, Utc};
 use chrono_tz::Tz;
-use serde::Deserialize;
 
+pub use super::sessions::Theme;
 use super::{sessions::SignedIn, store};
 use crate::{
     accounts::{
@@ -16,16 +16,6 @@ use crate::{
     db::{Db, UserId},
     error::{Error, Result},
 };
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, sqlx::Type)]
-#[serde(rename_all = "lowercase")]
-#[sqlx(type_name = "theme", rename_all = "lowercase")]
-pub enum Theme {
-    #[default]
-    System,
-    Light,
-    Dark,
-}
 
 /// Asked before anything that would let a borrowed session take over or destroy the account.
 /// Without a password, a fresh sign-in stands in.

@@ -58,7 +58,7 @@ pub async fn turn_on(db: &Db, user: &SignedIn, code: &str) -> Result<Vec<String>
     let secret = factor.ok_or_else(not_offered)?.secret;
     let step = step_of(secret.clone(), &tidy(code))?.ok_or_else(wrong)?;
     let codes: Vec<String> = (0..RECOVERY_CODES).map(|_| recovery_code()).collect();
-    let hashes: Vec<Vec<u8>> = codes.iter().map(|code| token::hash(&tidy(code))).collect();
+    let hashes: Vec<Vec<u8>> = codes.iter().map(|code| token::hash(&tidy(code)).to_vec()).collect();
     if store::second_factor::turn_on(db.pool(), user, &secret, step, &hashes).await? {
         Ok(codes)
     } else {

@@ -2,8 +2,9 @@
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
+use serde::Deserialize;
 
-use super::{profile::Theme, store};
+use super::store;
 use crate::{
     accounts::Actor,
     db::{Db, SignInId, UserId, WorkspaceId},
@@ -13,6 +14,16 @@ use crate::{
 
 /// A sign-in ends this many days after it began.
 pub const LIFETIME_DAYS: i32 = 30;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(type_name = "theme", rename_all = "lowercase")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
 
 /// Who is using the dashboard.
 #[derive(Clone, Debug)]

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use super::{
     Entrance,
     mailed::{self, Purpose},
-    policy, store,
+    policy,
 };
 use crate::{
     accounts::{Email, attempts, password, teams::invitations, users},
@@ -32,7 +32,7 @@ pub async fn invited(
     let user = users::add_hashed(&mut transaction, email, &hash, false).await?.id;
     let workspace = invitations::redeem(&mut transaction, user, token).await?;
     // The sender has seen the link too, so it proves nothing about the address.
-    let verification = mailed::issue(entrance, &mut transaction, Purpose::Verify, email, Some(user)).await?;
+    let verification = mailed::issue(entrance, &mut *transaction, Purpose::Verify, email, Some(user)).await?;
     transaction.commit().await?;
     if let Some(mailer) = &entrance.mailer {
         mailer.send_later(email.clone(), Purpose::Verify.subject(), verification);
@@ -46,9 +46,7 @@ pub async fn request(entrance: &Entrance, email: &Email, client: IpAddr) -> Resu
     let (db, mailer) = (&entrance.db, entrance.must_mail()?);
     policy::get(db).await?.must_admit(email)?;
     mailed::count(db, email, client).await?;
-    let mut transaction = db.begin().await?;
-    let body = mailed::issue(entrance, &mut transaction, Purpose::SignUp, email, None).await?;
-    transaction.commit().await?;
+    let body = mailed::issue(entrance, db.pool(), Purpose::SignUp, email, None).await?;
     mailer.send_later(email.clone(), Purpose::SignUp.subject(), body);
     Ok(())
 }
@@ -61,7 +59,7 @@ pub async fn complete(entrance: &Entrance, token: &str, typed: &str) -> Result<U
     let mut transaction = db.begin().await?;
     let (email, _) = mailed::redeem(&mut transaction, Purpose::SignUp, token).await?;
     let user = users::add_hashed(&mut transaction, &email, &hash, false).await?.id;
-    store::entrance::mark_verified(&mut transaction, user).await?;
+    users::mark_verified(&mut transaction, user).await?;
     transaction.commit().await?;
     Ok(user)
 }

@@ -8,11 +8,9 @@ use sqlx::PgConnection;
 use super::store;
 use crate::{
     accounts::{
-        Actor, Email, Role,
+        Actor, Email, Entrance, Role,
         attempts::{self, Limit},
-        audit,
-        sign_in::Entrance,
-        token,
+        audit, token,
     },
     db::{Db, UserId, WorkspaceId},
     error::{Error, Kind, Result},

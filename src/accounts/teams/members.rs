@@ -2,7 +2,7 @@
 
 use super::{store, workspaces};
 use crate::{
-    accounts::{Actor, Role, User, audit},
+    accounts::{Actor, Role, audit},
     db::{Change, Db, Transaction, UserId, WorkspaceId},
     error::{Error, Kind, Result},
 };
@@ -71,16 +71,18 @@ pub(crate) async fn appoint_owner(
     transaction: &mut Transaction,
     admin: &Actor,
     workspace: WorkspaceId,
-    user: &User,
+    user: UserId,
 ) -> Result<()> {
     store::workspaces::lock(transaction, workspace).await?;
-    store::members::set(transaction, workspace, user.id, Role::Owner).await?;
+    store::members::set(transaction, workspace, user, Role::Owner).await?;
     // Anyone can type any address into their settings.
     let members = store::members::list(&mut **transaction, workspace).await?;
-    if user.id != admin.user && !members.iter().any(|member| member.user == user.id && member.email_verified) {
+    let Some(owner) =
+        members.iter().find(|member| member.user == user && (member.email_verified || user == admin.user))
+    else {
         return Err(Error::invalid("email", "This address is not verified. Make yourself an owner, and invite them."));
-    }
-    audit::record(transaction, admin.user, workspace, &format!("Made {} an owner", user.email)).await?;
+    };
+    audit::record(transaction, admin.user, workspace, &format!("Made {} an owner", owner.email)).await?;
     transaction.announce(Change::Access).await
 }
 

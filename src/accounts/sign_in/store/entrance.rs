@@ -5,7 +5,8 @@ use sqlx::{PgConnection, PgExecutor, PgPool};
 use crate::{
     accounts::{
         Email,
-        sign_in::{mailed::Purpose, oidc::Identity, policy::Policy},
+        oidc::Identity,
+        sign_in::{mailed::Purpose, policy::Policy},
     },
     db::UserId,
     error::Result,
@@ -28,11 +29,6 @@ pub async fn set_policy(connection: &mut PgConnection, policy: &Policy) -> Resul
     Ok(())
 }
 
-pub async fn mark_verified(connection: &mut PgConnection, user: UserId) -> Result<()> {
-    sqlx::query!("UPDATE users SET email_verified = true WHERE id = $1", user.0).execute(connection).await?;
-    Ok(())
-}
-
 /// An account without a password belongs to the provider, and mail must not open a way around that.
 pub async fn resettable(pool: &PgPool, email: &Email) -> Result<Option<(UserId, String)>> {
     let query = sqlx::query!(
@@ -44,7 +40,7 @@ pub async fn resettable(pool: &PgPool, email: &Email) -> Result<Option<(UserId, 
 }
 
 pub async fn insert_mail_token(
-    connection: &mut PgConnection,
+    executor: impl PgExecutor<'_>,
     hash: &[u8],
     purpose: Purpose,
     email: &Email,
@@ -59,7 +55,7 @@ pub async fn insert_mail_token(
         user as _,
         hours,
     );
-    query.execute(connection).await?;
+    query.execute(executor).await?;
     Ok(())
 }
 

@@ -6,10 +6,7 @@ pub mod second_factor;
 use chrono_tz::Tz;
 use sqlx::{PgExecutor, PgPool, types::Json};
 
-use super::{
-    profile::Theme,
-    sessions::{Session, SignedIn},
-};
+use super::sessions::{Session, SignedIn, Theme};
 use crate::{
     accounts::{Actor, Email, Role},
     db::{SignInId, UserId, WorkspaceId},

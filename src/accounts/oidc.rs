@@ -12,13 +12,13 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::{Email, token};
 use crate::{
-    accounts::{Email, token},
     config::Config,
     error::{Error, Kind, Result},
 };
 
-pub const CALLBACK: &str = "/app/sso/callback";
+const CALLBACK: &str = "/app/sso/callback";
 const PATIENCE: Duration = Duration::from_secs(10);
 const ATTEMPT_LIFETIME: TimeDelta = TimeDelta::minutes(15);
 

@@ -2,9 +2,8 @@
 
 use url::Url;
 
-use super::oidc::Provider;
+use super::{Mailer, oidc::Provider};
 use crate::{
-    accounts::Mailer,
     config::Config,
     db::Db,
     error::{Error, Result},
@@ -42,7 +41,7 @@ impl Entrance {
     }
 
     /// Built from the public URL, never from a request's `Host`, which a stranger can choose.
-    pub(in crate::accounts) fn url(&self, page: &str, token: &str) -> String {
+    pub(super) fn url(&self, page: &str, token: &str) -> String {
         format!("{}app/{page}?token={token}", self.public_url)
     }
 }

@@ -11,7 +11,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{
     db::DomainId,
-    error::{Error, Result},
+    error::{Error, Kind, Result},
     text,
 };
 
@@ -72,6 +72,10 @@ impl Address {
     pub fn parent_keys(&self) -> impl Iterator<Item = Key> {
         self.code.match_indices('/').map(|(slash, _)| (self.domain, key(&self.code[..slash])))
     }
+}
+
+pub(super) fn alias_taken(alias: &str) -> Error {
+    Error::new(Kind::Conflict, "alias_taken", format!("“{alias}” is taken. Choose another alias.")).at("alias")
 }
 
 fn fault_in_alias(alias: &str) -> Option<String> {

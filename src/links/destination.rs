@@ -82,6 +82,13 @@ fn parse(typed: &str) -> Result<Url, ParseError> {
     if is_host { Url::parse(&format!("https://{bare}")) } else { Url::parse(typed) }
 }
 
+/// Whether a word is meant as an address, valid or not: what comes before its first `/` is a scheme, or has a dot inside.
+pub fn looks_like_address(word: &str) -> bool {
+    let start = word.trim_start_matches("//").split('/').next().unwrap_or_default();
+    let is_scheme = start.ends_with(':') && word.contains('/');
+    (is_scheme || start.trim_end_matches('.').contains('.')) && !word.contains(char::is_whitespace)
+}
+
 /// A stored destination as people read it: `https://bücher.example/größe`.
 pub fn readable(stored: &str) -> String {
     let Ok(url) = Url::parse(stored) else { return stored.to_owned() };
@@ -119,6 +126,16 @@ mod tests {
             ("mailto:team@example.com", "mailto:team@example.com"),
         ] {
             assert_eq!(check(typed).unwrap(), stored);
+        }
+    }
+
+    #[test]
+    fn an_address_is_told_from_other_words_by_its_start() {
+        for word in ["example.com", "//example.com/a", "https://localhost", "mailto:team@example.com"] {
+            assert!(looks_like_address(word), "{word}");
+        }
+        for word in ["", "No.", "Link:", "and/or", "docs/a.pdf", "see example.com"] {
+            assert!(!looks_like_address(word), "{word}");
         }
     }
 

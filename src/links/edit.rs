@@ -4,9 +4,8 @@ use chrono::{SubsecRound, Utc};
 
 use super::{
     Catalog, Fields, Link,
-    code::Address,
-    create::alias_taken,
-    history,
+    code::{Address, alias_taken},
+    difference::Difference,
     quota::Quota,
     store::{self, addresses::Claim},
 };
@@ -29,21 +28,11 @@ pub async fn edit(catalog: &Catalog, actor: &Actor, id: LinkId, mut fields: Fiel
         if link.deleted_at.is_some() {
             return Err(Error::new(Kind::Conflict, "link_deleted", "This link was deleted. Restore it to change it."));
         }
-        let settings = fields
-            .applied_to(link.settings.clone())
-            .and_then(|settings| settings.checked(&catalog.destinations, Some(&link.settings)));
-        // The same form sent twice is no conflict.
-        let changes_nothing =
-            settings.as_ref() == Ok(&link.settings) && alias.as_ref().is_none_or(|alias| *alias == link.code);
-        if version.is_some_and(|version| version != link.version) && !changes_nothing {
-            let message = "Someone else changed this link after you opened it, so your changes were not saved.";
-            return Err(Error::new(Kind::Conflict, "edit_conflict", message).at("version"));
-        }
-        link.settings = settings?;
+        link.settings = fields.applied_to(link.settings.clone())?;
         link.code = alias.unwrap_or_else(|| link.code.clone());
         Ok(())
     };
-    change(catalog, actor, id, apply).await
+    change(catalog, actor, id, version, apply).await
 }
 
 /// Adds and removes tags, and leaves the link's other tags alone.
@@ -59,7 +48,7 @@ pub async fn edit_tags(
         link.settings.tags.extend_from_slice(add);
         Ok(())
     };
-    change(catalog, actor, id, apply).await
+    change(catalog, actor, id, None, apply).await
 }
 
 pub async fn expire_now(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
@@ -69,7 +58,7 @@ pub async fn expire_now(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<
         settings.starts_at = settings.starts_at.filter(|start| *start < now);
         Ok(())
     };
-    change(catalog, actor, id, apply).await
+    change(catalog, actor, id, None, apply).await
 }
 
 /// The link answers 410 from now on. Its codes stay reserved, and it can be restored.
@@ -78,7 +67,7 @@ pub async fn delete(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link
         link.deleted_at.get_or_insert(Utc::now().trunc_subsecs(6));
         Ok(())
     };
-    change(catalog, actor, id, apply).await
+    change(catalog, actor, id, None, apply).await
 }
 
 pub async fn restore(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
@@ -86,13 +75,15 @@ pub async fn restore(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Lin
         let not_deleted = || Error::new(Kind::Conflict, "link_not_deleted", "The link at this code is not deleted.");
         link.deleted_at.take().map(drop).ok_or_else(not_deleted)
     };
-    change(catalog, actor, id, apply).await
+    change(catalog, actor, id, None, apply).await
 }
 
+/// With a `version`, the link must still be at it.
 pub(super) async fn change(
     catalog: &Catalog,
     actor: &Actor,
     id: LinkId,
+    version: Option<i32>,
     apply: impl FnOnce(&mut Link) -> Result<()>,
 ) -> Result<Link> {
     actor.must_edit()?;
@@ -101,9 +92,20 @@ pub(super) async fn change(
     let before =
         store::update::lock(&mut transaction, actor.workspace, id).await?.ok_or_else(|| Error::not_found("link"))?;
     let mut link = before.clone();
-    apply(&mut link)?;
-    link.settings = link.settings.checked(&catalog.destinations, Some(&before.settings))?;
-    let Some(difference) = history::difference(&before, &link)? else { return Ok(before) };
+    let difference = apply(&mut link).and_then(|()| {
+        link.settings = std::mem::take(&mut link.settings).checked(&catalog.destinations, Some(&before.settings))?;
+        Difference::between(&before, &link)
+    });
+    let is_stale = before.deleted_at.is_none() && version.is_some_and(|version| version != before.version);
+    let difference = match difference.transpose() {
+        // The same form sent twice is no conflict.
+        None => return Ok(before),
+        Some(_) if is_stale => {
+            let message = "Someone else changed this link after you opened it, so your changes were not saved.";
+            return Err(Error::new(Kind::Conflict, "edit_conflict", message).at("version"));
+        }
+        Some(difference) => difference?,
+    };
 
     let is_restored = before.deleted_at.is_some() && link.deleted_at.is_none();
     if is_restored {

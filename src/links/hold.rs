@@ -1,43 +1,12 @@
 //! What stops a link against its owner's will: an admin, the blocklist, or a suspension.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
-
+pub use super::status::{Hold, HoldKind};
 use super::{Catalog, Link, store};
 use crate::{
     accounts::Actor,
     db::{Change, LinkId, Lock, Transaction, UserId},
     error::Result,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, sqlx::Type)]
-#[serde(rename_all = "snake_case")]
-#[sqlx(type_name = "hold_kind", rename_all = "snake_case")]
-pub enum HoldKind {
-    /// Visitors get a warning, and may go on.
-    Flagged,
-    /// Visitors get 410.
-    TakenDown,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Hold {
-    pub kind: HoldKind,
-    pub reason: String,
-}
-
-impl Hold {
-    /// The strongest of the holds that a link is under.
-    pub(super) fn strongest(by_admin: Option<Self>, blocked_host: Option<String>, is_suspended: bool) -> Option<Self> {
-        let reason = match (&by_admin, blocked_host) {
-            (Some(Self { kind: HoldKind::TakenDown, .. }), _) => return by_admin,
-            (_, Some(host)) => format!("{host} is on this server's blocklist."),
-            _ if is_suspended => "The account that answers for it is suspended.".to_owned(),
-            _ => return by_admin,
-        };
-        Some(Self { kind: HoldKind::TakenDown, reason })
-    }
-}
 
 /// Links of any workspace, in the order asked for.
 pub async fn find_any(catalog: &Catalog, admin: &Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
@@ -52,7 +21,7 @@ pub(crate) async fn set(
     link: &Link,
     hold: Option<&Hold>,
 ) -> Result<()> {
-    let blocked_host = catalog.destinations.blocklist.blocking_any(link.settings.clone());
+    let blocked_host = catalog.destinations.blocklist.blocking_any(&link.settings.clone().urls());
     store::holds::set(transaction, link.id, hold, blocked_host).await?;
     store::addresses::announce(transaction, &[link.id]).await
 }

@@ -2,9 +2,8 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use super::{Route, Settings, code::fold, hold::Hold, readable};
+use super::{Settings, code::fold, readable, status::Hold};
 use crate::db::{DomainId, LinkId, WorkspaceId};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,21 +25,37 @@ pub struct Link {
     pub last_click_at: Option<DateTime<Utc>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Active,
-    Scheduled,
-    Expired,
-    UsedUp,
-    Disabled,
-    TakenDown,
-    Deleted,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Created {
+    pub link: Link,
+    /// False if `reuse` found the link.
+    pub is_new: bool,
 }
 
 impl Link {
-    pub fn status(&self, now: DateTime<Utc>) -> Status {
-        Route::from(self).status(now)
+    /// It gets its id when it is stored.
+    pub(super) fn new(
+        workspace: WorkspaceId,
+        domain: DomainId,
+        code: String,
+        settings: Settings,
+        created_at: DateTime<Utc>,
+    ) -> Self {
+        Self {
+            id: LinkId(0),
+            workspace,
+            domain,
+            code,
+            settings,
+            created_at,
+            deleted_at: None,
+            hold: None,
+            version: 1,
+            uses: 0,
+            clicks: 0,
+            bots: 0,
+            last_click_at: None,
+        }
     }
 
     /// What a search looks through. Each word follows a space, so that short terms can match its start.

@@ -29,6 +29,7 @@ pub enum Sort {
 #[into_params(parameter_in = Query)]
 pub struct Listing {
     /// Words that must all occur in the code, title, tags or destination. One of two letters matches the start of a word.
+    /// Only the first ten count.
     pub q: Option<String>,
     pub tag: Option<String>,
     /// Without it, every link that is not deleted.

@@ -1,12 +1,15 @@
 //! Links: their codes, destinations and settings, and what a visit to one gets.
 
+mod admission;
 pub mod blocklist;
 pub mod browse;
 mod campaign;
 pub mod code;
 mod create;
 mod destination;
+mod difference;
 mod domain_redirects;
+mod draft;
 mod edit;
 pub mod export;
 mod fields;
@@ -23,6 +26,7 @@ mod quota;
 mod route;
 mod rules;
 mod settings;
+mod status;
 mod store;
 pub mod tags;
 
@@ -31,20 +35,22 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 
 pub use self::{
+    admission::{check_password, spend},
     campaign::Campaign,
-    create::{Created, MOST_AT_ONCE, check_alias, create, create_many},
-    destination::{Destinations, readable},
+    create::{MOST_AT_ONCE, check_alias, create, create_many},
+    destination::{Destinations, looks_like_address, readable},
     domain_redirects::{domain_redirect, set_domain_redirects},
     edit::{delete, edit, edit_tags, expire_now, restore},
     fields::Fields,
     forward::forwards_query,
     idempotency::Idempotency,
-    link::{Link, Status},
+    link::{Created, Link},
     list::{Listing, Page, Sort, find, find_by_id, find_many, list},
     lookup::{Found, Lookup},
-    route::{Outcome, Redirect, Route, Visit, check_password, spend},
+    route::{Outcome, Redirect, Route, Visit},
     rules::{Conditions, Rule, Variant},
     settings::{Behaviour, Card, MOST_TITLE_CHARS, Settings},
+    status::Status,
     store::read::codes_of,
 };
 use crate::{
@@ -60,7 +66,7 @@ pub struct Catalog {
     pub domains: Arc<Domains>,
     pub destinations: Destinations,
     default_lifetime: Option<TimeDelta>,
-    creates: Batcher<create::Draft, Result<Created>>,
+    creates: Batcher<draft::Draft, Result<Created>>,
 }
 
 impl Catalog {
@@ -68,7 +74,7 @@ impl Catalog {
         Self {
             destinations: Destinations::new(domains.clone(), config.extra_schemes.clone()),
             default_lifetime: config.default_lifetime.and_then(|lifetime| TimeDelta::from_std(lifetime).ok()),
-            creates: Batcher::spawn(create::GroupCommit(db.clone())),
+            creates: Batcher::spawn(draft::GroupCommit(db.clone())),
             db,
             domains,
         }

@@ -1,16 +1,14 @@
 //! What a visit gets: one pure function of the link, the request and the time.
 
-use std::{borrow::Cow, hash::Hasher, net::IpAddr, time::Duration};
+use std::{borrow::Cow, hash::Hasher};
 
 use chrono::{DateTime, Utc};
 use siphasher::sip::SipHasher13;
 
-use super::{Behaviour, Card, Link, Status, forward, hold::HoldKind, rules, store};
+use super::{Behaviour, Card, Link, Status, forward, rules, status::HoldKind};
 use crate::{
-    accounts::{attempts, password},
-    db::{Db, LinkId, WorkspaceId},
-    error::Result,
-    visitors::{Agent, Traits, Visitor, network},
+    db::{LinkId, WorkspaceId},
+    visitors::{Agent, Traits, Visitor},
 };
 
 /// The longest that a browser may remember a permanent redirect.
@@ -69,7 +67,7 @@ pub struct Redirect<'a> {
     pub status: u16,
     /// For how many seconds the answer may be cached.
     pub max_age: Option<i64>,
-    /// It may be sent only if [`spend`] succeeds.
+    /// It may be sent only if [`super::spend`] succeeds.
     pub spends: bool,
 }
 
@@ -215,26 +213,8 @@ impl From<&Link> for Route {
     }
 }
 
-/// Takes one of a limited link's uses. False if none was left.
-pub async fn spend(db: &Db, link: LinkId) -> Result<bool> {
-    let mut transaction = db.begin().await?;
-    let Some(left) = store::update::spend(&mut transaction, link).await? else { return Ok(false) };
-    if left == 0 {
-        store::addresses::announce(&mut transaction, &[link]).await?;
+impl Link {
+    pub fn status(&self, now: DateTime<Utc>) -> Status {
+        Route::from(self).status(now)
     }
-    transaction.commit().await?;
-    Ok(true)
-}
-
-/// True if the link has no password, or `typed` is it. Guesses are limited for each client and link.
-pub async fn check_password(db: &Db, route: &Route, typed: &str, client: IpAddr) -> Result<bool> {
-    const LIMIT: attempts::Limit = attempts::Limit { most: 10, window: Duration::from_secs(300) };
-    let Some(hash) = &route.password_hash else { return Ok(true) };
-    let subject = format!("link {} {}", route.link, network(client));
-    attempts::begin(db, &subject, LIMIT).await?;
-    let is_right = password::verify(typed, Some(hash)).await?;
-    if is_right {
-        attempts::succeed(db, &subject).await?;
-    }
-    Ok(is_right)
 }

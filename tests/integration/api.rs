@@ -46,6 +46,7 @@ async fn in_a_patch_absent_keeps_and_null_clears() {
         .ask()
         .await
         .problem(409, "edit_conflict");
+    assert_eq!(server.edit("a", json!({"title": " Kept ", "version": 1})).await["version"], link["version"]);
 }
 
 #[tokio::test]
@@ -151,4 +152,16 @@ async fn the_openapi_document_and_its_viewer_are_served() {
     for probe in ["/api/health", "/api/health/ready"] {
         assert_eq!(server.request("GET", probe).ask().await.expect(200)["status"], "ok");
     }
+}
+
+#[tokio::test]
+async fn a_deleted_alias_goes_to_only_one_of_the_links_that_ask_for_it_together() {
+    let server = Server::start().await;
+    server.link("menu", json!({})).await;
+    server.delete("menu").await;
+    let links = ["menu", "Menu", "new", "new"].map(|alias| json!({"url": "a.example", "alias": alias}));
+    let answer = server.api("POST", "/links/bulk").json(&json!({"links": links})).ask().await.expect(200);
+    let refusals = answer["results"].as_array().unwrap().iter().map(|result| result["error"]["code"].as_str());
+    assert_eq!(Vec::from_iter(refusals), [None, Some("alias_taken"), None, Some("alias_taken")]);
+    assert_eq!(server.instance.select("SELECT string_agg(code, ' ' ORDER BY key) FROM addresses").await, "menu new");
 }

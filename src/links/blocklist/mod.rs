@@ -16,7 +16,7 @@ pub use self::{
     file::MOST_FILE_BYTES,
     sweep::keep_sweeping,
 };
-use super::{Settings, store};
+use super::store;
 use crate::{
     db::Db,
     error::{Error, Result},
@@ -58,8 +58,8 @@ impl Blocklist {
         Url::parse(url).is_ok_and(|url| self.blocking(&url).is_some())
     }
 
-    pub(super) fn blocking_any(&self, settings: Settings) -> Option<String> {
-        settings.urls().iter().find_map(|url| self.blocking(&Url::parse(url).ok()?))
+    pub(super) fn blocking_any(&self, urls: &[String]) -> Option<String> {
+        urls.iter().find_map(|url| self.blocking(&Url::parse(url).ok()?))
     }
 
     fn holds(&self, host: &str) -> bool {

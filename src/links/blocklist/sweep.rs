@@ -46,7 +46,8 @@ async fn step(catalog: &Catalog) -> Result<()> {
     store::blocklist::move_sweep(&mut transaction, links.last().map_or(0, |(id, ..)| id.0)).await?;
     let changed = links.into_iter().filter_map(|(id, settings, before)| {
         // It stays down while its host is listed, wherever its owner has pointed it since.
-        let after = before.clone().filter(|host| blocklist.holds(host)).or_else(|| blocklist.blocking_any(settings));
+        let after =
+            before.clone().filter(|host| blocklist.holds(host)).or_else(|| blocklist.blocking_any(&settings.urls()));
         (after != before).then_some((id, after))
     });
     let verdicts: Vec<_> = changed.collect();

@@ -1,112 +1,26 @@
 //! Taking in links that lived elsewhere, with their codes, dates and totals. Nothing that exists is overwritten.
 
+mod incoming;
 mod seating;
 
 use std::hash::BuildHasher;
 
-use chrono::{DateTime, NaiveDateTime, SubsecRound, Utc};
 use foldhash::{HashMap, quality::FixedState};
-use siphasher::sip128::SipHasher13;
-use uuid::Uuid;
 
+pub use self::incoming::{Checked, Incoming, MOST_ADDRESSES};
 use self::seating::Seating;
 use super::{
-    Catalog, Link, Settings,
+    Catalog,
     code::{self, Address},
-    store::{self, addresses::Claim, insert::New},
+    store::{self, insert::New},
 };
 use crate::{
-    accounts::{Actor, password},
-    db::{Change, DomainId, LinkId},
+    accounts::Actor,
+    db::{Change, LinkId},
     error::{Error, Kind, Result},
-    text,
 };
 
-const MOST_CODE_CHARS: usize = 255;
-pub const MOST_ADDRESSES: usize = 1000;
 const ATTEMPTS: usize = 5;
-
-/// A link as another shortener knew it.
-pub struct Incoming {
-    /// The first is the one that is shown. With none, the link gets a generated code on `domain`.
-    pub addresses: Vec<Address>,
-    pub domain: DomainId,
-    pub settings: Settings,
-    pub created_at: Option<DateTime<Utc>>,
-    pub last_click_at: Option<DateTime<Utc>>,
-    pub clicks: i64,
-    pub bots: i64,
-    pub uses: Option<i64>,
-    /// The same whichever zone is assumed, so that a second import recognises a row that has no code.
-    pub times_as_written: Vec<Option<NaiveDateTime>>,
-}
-
-/// An incoming link that has passed the checks of any other.
-pub struct Checked {
-    link: Link,
-    addresses: Vec<Address>,
-    /// Without an address, a hash of all that its row says. It finds the link again, however that was edited.
-    source_row: Option<Uuid>,
-}
-
-impl Incoming {
-    pub fn checked(self, catalog: &Catalog, actor: &Actor) -> Result<Checked> {
-        let settings = self.settings.checked(&catalog.destinations, None)?;
-        settings.password_hash.as_deref().map(password::check_hash).transpose()?;
-        if self.addresses.len() > MOST_ADDRESSES {
-            return Err(Error::invalid("code", format!("A link can bring at most {MOST_ADDRESSES} codes.")));
-        }
-        let mut addresses: Vec<Address> = Vec::with_capacity(self.addresses.len());
-        for address in self.addresses {
-            check_code(&address.code, actor)?;
-            if !addresses.iter().any(|other| other.domain == address.domain && code::same(&other.code, &address.code)) {
-                addresses.push(address);
-            }
-        }
-        let source_row = addresses.is_empty().then(|| {
-            // Stored, so it must never change.
-            let Settings { url, title, tags, enabled, max_clicks, .. } = &settings;
-            let details = (title, tags, enabled, max_clicks, &self.times_as_written, self.clicks);
-            let row = (actor.workspace, self.domain.0, url, details);
-            let row = postcard::to_stdvec(&row).expect("writing to memory cannot fail");
-            Uuid::from_u128(SipHasher13::new().hash(&row).as_u128())
-        });
-        let link = Link {
-            id: LinkId(0),
-            workspace: actor.workspace,
-            domain: self.domain,
-            code: String::new(),
-            created_at: self.created_at.unwrap_or_else(Utc::now).trunc_subsecs(6),
-            deleted_at: None,
-            hold: None,
-            version: 1,
-            uses: self.uses.or(settings.max_clicks.map(|_| self.clicks)).unwrap_or_default(),
-            clicks: self.clicks,
-            bots: self.bots,
-            last_click_at: self.last_click_at,
-            settings,
-        };
-        Ok(Checked { link, addresses, source_row })
-    }
-}
-
-/// Any code will do that a visit can reach.
-fn check_code(code: &str, actor: &Actor) -> Result<()> {
-    text::line("code", code, MOST_CODE_CHARS)?;
-    let key = code::key(code);
-    let reason = if code.len().max(key.len()) > code::MOST_BYTES {
-        format!("A code can have at most {} bytes.", code::MOST_BYTES)
-    } else if code.is_empty() || code.split('/').any(|part| matches!(part, "." | "..")) {
-        format!("No browser can ask for the code “{code}”.")
-    } else if code::is_application_path(&format!("/{code}")) {
-        format!("“{code}” is a path of Waypost itself.")
-    } else if code::is_reserved(&key) && !actor.is_admin {
-        format!("“{code}” is reserved. An admin can import it.")
-    } else {
-        return Ok(());
-    };
-    Err(Error::invalid("code", reason))
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -221,17 +135,10 @@ fn rehearse(rehearsed: &mut HashMap<u64, u64>, Checked { link, source_row, .. }:
 /// The workspace's link at exactly each of these addresses.
 pub async fn links_at(catalog: &Catalog, actor: &Actor, addresses: &[&Address]) -> Result<Vec<Option<LinkId>>> {
     let keys: Vec<code::Key> = addresses.iter().map(|address| address.key()).collect();
-    let sitters = store::import::sitters(&mut *catalog.db.pool().acquire().await?, &keys).await?;
+    let sitters = store::seats::sitters(&mut *catalog.db.pool().acquire().await?, &keys).await?;
     let link_at = |(address, key): (&&Address, &code::Key)| {
-        let sitter = sitters.get(key)?.iter().find(|sitter| code::same(&sitter.code, &address.code))?;
-        (sitter.workspace == actor.workspace && sitter.url.is_some()).then_some(sitter.link)
+        let sitter = sitters.get(key)?.iter().find(|sitter| code::same(&sitter.seat.code, &address.code))?;
+        (sitter.seat.workspace == actor.workspace && sitter.url.is_some()).then_some(sitter.seat.link)
     };
     Ok(addresses.iter().zip(&keys).map(link_at).collect())
-}
-
-impl Checked {
-    fn claims(&self) -> impl Iterator<Item = Claim> {
-        let (link, workspace) = (self.link.id, self.link.workspace);
-        self.addresses.iter().map(move |address| Claim { address: address.clone(), link, workspace })
-    }
 }

@@ -15,7 +15,7 @@ use crate::{
         store::{
             self,
             addresses::Claim,
-            import::{Seat, Sitter},
+            seats::{Seat, Sitter},
         },
     },
 };
@@ -50,7 +50,7 @@ impl Seating {
         Ok(Self {
             workspace,
             room: Quota::lock(connection, &[workspace]).await?.room(connection).await?,
-            sitters: store::import::sitters(connection, &keys).await?,
+            sitters: store::seats::sitters(connection, &keys).await?,
             below_foreign_links: store::addresses::below_foreign_links(connection, &claims).await?,
             source_rows: store::import::source_rows(connection, &rows).await?,
             seats: Vec::with_capacity(batch.len()),
@@ -105,17 +105,18 @@ impl Seating {
     fn standing(&self, address: &Address, link: &Link) -> Standing {
         let (key, code) = (address.key(), &address.code);
         let on_key = self.sitters.get(&key).map_or(&[][..], Vec::as_slice);
-        let own = on_key.iter().find(|sitter| sitter.workspace == self.workspace && code::same(&sitter.code, code));
+        let own =
+            on_key.iter().find(|Sitter { seat, .. }| seat.workspace == self.workspace && code::same(&seat.code, code));
         match own {
             Some(own) if own.url.as_ref() == Some(&link.settings.url) => {
-                return Standing::Held { link: own.link, deleted: own.deleted };
+                return Standing::Held { link: own.seat.link, deleted: own.yields };
             }
-            Some(own) if !own.deleted => return Standing::Taken(leads_elsewhere(code)),
+            Some(own) if !own.yields => return Standing::Taken(leads_elsewhere(code)),
             _ => {}
         }
         // Only a generated code leaves its other letter cases free.
-        let loses_visits = |sitter: &Sitter| !sitter.generated || sitter.code == *code || code::fold(code) != key.1;
-        if on_key.iter().any(|sitter| sitter.workspace != self.workspace && loses_visits(sitter))
+        let loses_visits = |seat: &Seat| !seat.generated || seat.code == *code || code::fold(code) != key.1;
+        if on_key.iter().any(|Sitter { seat, .. }| seat.workspace != self.workspace && loses_visits(seat))
             || (code.contains('/') && self.below_foreign_links.contains(&link.id))
         {
             return Standing::Taken(taken(format!("“{code}” is taken by another workspace.")));
@@ -124,18 +125,16 @@ impl Seating {
     }
 
     fn seat(&mut self, address: &Address, link: LinkId, url: &str) {
-        let (key, workspace) = (address.key(), self.workspace);
-        let on_key = self.sitters.entry(key.clone()).or_default();
-        if let Some(index) = on_key.iter().position(|other| other.deleted && code::same(&other.code, &address.code)) {
-            let Sitter { link, seat, code, generated, .. } = on_key.swap_remove(index);
-            self.vacated.push(Seat { key: key.clone(), link, workspace, seat, code, generated });
+        let mut seat = Seat::first(address, link, self.workspace);
+        let on_key = self.sitters.entry(seat.key.clone()).or_default();
+        if let Some(index) = on_key.iter().position(|old| old.yields && code::same(&old.seat.code, &seat.code)) {
+            self.vacated.push(on_key.swap_remove(index).seat);
         }
-        let is_first = !on_key.iter().any(|sitter| sitter.seat.is_empty());
-        let (code, generated) = (address.code.clone(), address.generated);
-        let seat = if is_first { String::new() } else { code.clone() };
-        let url = Some(url.to_owned());
-        on_key.push(Sitter { link, workspace, seat: seat.clone(), code: code.clone(), generated, url, deleted: false });
-        self.seats.push(Seat { key, link, workspace, seat, code, generated });
+        if on_key.iter().any(|other| other.seat.name.is_empty()) {
+            seat.name = seat.code.clone();
+        }
+        on_key.push(Sitter { seat: seat.clone(), url: Some(url.to_owned()), yields: false });
+        self.seats.push(seat);
     }
 }
 

@@ -3,7 +3,10 @@
 use foldhash::HashSet;
 use sqlx::{PgConnection, PgExecutor, PgPool};
 
-use super::column;
+use super::{
+    column,
+    seats::{self, Seat, Sitter},
+};
 use crate::{
     db::{Change, DomainId, LinkId, Transaction, WorkspaceId},
     error::Result,
@@ -18,17 +21,26 @@ pub struct Claim {
 
 /// Gives each link its address unless that would capture another link's visits. Returns which were given.
 pub async fn claim(connection: &mut PgConnection, claims: &[Claim]) -> Result<Vec<bool>> {
-    let mut lost = below_foreign_links(connection, claims).await?;
-    let allowed: Vec<&Claim> = claims.iter().filter(|claim| !lost.contains(&claim.link)).collect();
-    let placed = insert(connection, &allowed).await?;
-    let contested: Vec<&Claim> = allowed.into_iter().filter(|claim| !placed.contains(&claim.link)).collect();
-    if !contested.is_empty() {
-        let retried: Vec<&Claim> = contested.iter().copied().filter(|claim| !claim.address.generated).collect();
-        vacate(connection, &retried).await?;
-        let placed = insert(connection, &retried).await?;
-        lost.extend(contested.iter().map(|claim| claim.link).filter(|link| !placed.contains(link)));
+    let lost = below_foreign_links(connection, claims).await?;
+    let allowed = claims.iter().filter(|claim| !lost.contains(&claim.link));
+    let mut wanted: Vec<Seat> = allowed.map(|claim| Seat::first(&claim.address, claim.link, claim.workspace)).collect();
+    let mut placed = HashSet::from_iter(seats::take(connection, &wanted).await?);
+    wanted.retain(|seat| !seat.generated && !placed.contains(&seat.link));
+    if !wanted.is_empty() {
+        make_room(connection, &wanted).await?;
+        placed.extend(seats::take(connection, &wanted).await?);
     }
-    Ok(column(claims, |claim| !lost.contains(&claim.link)))
+    Ok(column(claims, |claim| placed.contains(&claim.link)))
+}
+
+/// Clears the keys on which every address is the claimant's own, or that of its workspace's deleted link.
+async fn make_room(connection: &mut PgConnection, wanted: &[Seat]) -> Result<()> {
+    let sitters = seats::sitters(connection, &column(wanted, |seat| seat.key.clone())).await?;
+    let cleared = wanted.iter().filter_map(|new| {
+        let leaves = |old: &Sitter| old.seat.link == new.link || (old.yields && old.seat.workspace == new.workspace);
+        sitters.get(&new.key).filter(|on_key| on_key.iter().all(leaves))
+    });
+    seats::vacate(connection, &cleared.flatten().map(|old| old.seat.clone()).collect::<Vec<_>>()).await
 }
 
 /// `docs/intro` would take visits from another workspace's `docs`, which may forward paths.
@@ -48,52 +60,6 @@ pub async fn below_foreign_links(connection: &mut PgConnection, claims: &[Claim]
         &column(&parents, |(_, claim)| claim.workspace.0),
     );
     Ok(query.fetch_all(connection).await?.into_iter().collect())
-}
-
-async fn insert(connection: &mut PgConnection, claims: &[&Claim]) -> Result<HashSet<LinkId>> {
-    // Sorted, so that two transactions wait for each other's keys in the same order.
-    let query = sqlx::query_scalar!(
-        r#"INSERT INTO addresses (link_id, workspace_id, domain_id, generated, key, seat, code)
-           SELECT link, workspace, domain, generated, key, '', code
-           FROM unnest($1::bigint[], $2::bigint[], $3::int[], $4::bool[], $5::text[], $6::text[])
-               claim (link, workspace, domain, generated, key, code)
-           ORDER BY key COLLATE "C", domain, link
-           ON CONFLICT DO NOTHING RETURNING link_id AS "link: LinkId""#,
-        &column(claims, |claim| claim.link.0),
-        &column(claims, |claim| claim.workspace.0),
-        &column(claims, |claim| claim.address.domain.0),
-        &column(claims, |claim| claim.address.generated),
-        column(claims, |claim| claim.address.key().1) as _,
-        column(claims, |claim| claim.address.code.as_str()) as _,
-    );
-    Ok(query.fetch_all(connection).await?.into_iter().collect())
-}
-
-/// Clears the keys on which every address is the claimant's own, or that of its workspace's deleted link.
-/// A link under an admin's hold keeps its codes, or deleting it and creating it again would undo that.
-async fn vacate(connection: &mut PgConnection, claims: &[&Claim]) -> Result<()> {
-    // The lock keeps a link from being restored while its address is taken away.
-    let query = sqlx::query!(
-        r#"WITH sitter AS (
-               SELECT a.key, a.domain_id, a.link_id, claim.link AS claimant,
-                      a.link_id = claim.link OR (a.workspace_id = claim.workspace AND EXISTS (
-                          SELECT FROM links WHERE id = a.link_id AND deleted_at IS NOT NULL AND hold IS NULL
-                            AND blocked_host IS NULL FOR SHARE
-                      )) AS yields
-               FROM unnest($1::bigint[], $2::bigint[], $3::int[], $4::text[]) claim (link, workspace, domain, key)
-               JOIN addresses a ON a.key = claim.key AND a.domain_id = claim.domain
-           ), leaving AS (
-               SELECT *, bool_and(yields) OVER (PARTITION BY claimant) AS all_yield FROM sitter
-           )
-           DELETE FROM addresses a USING leaving
-           WHERE all_yield AND (a.key, a.domain_id, a.link_id) = (leaving.key, leaving.domain_id, leaving.link_id)"#,
-        &column(claims, |claim| claim.link.0),
-        &column(claims, |claim| claim.workspace.0),
-        &column(claims, |claim| claim.address.domain.0),
-        column(claims, |claim| claim.address.key().1) as _,
-    );
-    query.execute(connection).await?;
-    Ok(())
 }
 
 pub async fn on_key(pool: &PgPool, (domain, key): &Key) -> Result<Vec<Claim>> {

@@ -6,10 +6,7 @@ use sqlx::{PgConnection, PgPool, types::Json};
 use crate::{
     db::{LinkId, UserId},
     error::Result,
-    links::{
-        Link,
-        history::{Difference, Entry},
-    },
+    links::{Link, difference::Difference, history::Entry},
 };
 
 pub async fn record(connection: &mut PgConnection, link: &Link, user: UserId, difference: &Difference) -> Result<()> {

@@ -15,6 +15,7 @@ pub mod purge;
 pub mod quota;
 pub mod read;
 pub mod routes;
+pub mod seats;
 pub mod tags;
 pub mod update;
 

@@ -53,6 +53,7 @@ fields! {
     Starts "starts_at" "Starts" "startsat validsince validfrom metavalidsince",
     MaxClicks "max_clicks" "Click limit" "maxclicks maxvisits clicklimit metamaxvisits",
     ExpiredUrl "expired_url" "Destination after expiry" "expiredurl expirationurl",
+    ForwardQuery "forward_query" "Forwards the query" "forwardquery",
     ClickId "click_id" "Click log: id" "clickid",
     ClickTime "click_time" "Click log: time" "clicktime",
     Referrer "referrer" "Click log: referrer" "referrer+clicktime referer+clicktime",

@@ -1,59 +1,30 @@
 //! What a row means: a link, or a click from a log.
 
-use std::{borrow::Cow, net::Ipv4Addr};
+use std::net::Ipv4Addr;
 
-use chrono::{DateTime, Datelike, NaiveDateTime, TimeDelta, Utc};
-use chrono_tz::Tz;
-use percent_encoding::percent_decode_str;
-use serde::de::DeserializeOwned;
+use chrono::{Datelike, TimeDelta, Utc};
 
-use super::{Field, Plan, export::OtherAddress, quoted, read::Layout, read::Row, times::Time, values};
+use super::{
+    Field, Plan,
+    export::OtherAddress,
+    quoted,
+    reading::{DAMAGE, Reading, Result},
+    short_link::{code, split_host, split_link},
+    values,
+};
 use crate::{
     clicks::past::{Logged, PastClick},
     db::DomainId,
-    error::Error,
     links::{
         Behaviour, MOST_TITLE_CHARS, Settings,
         code::Address,
+        forwards_query,
         import::{Checked, Incoming, MOST_ADDRESSES},
         tags,
     },
-    spreadsheet,
 };
 
-/// What stands in text for bytes that could not be decoded, here or by the program that wrote the file.
-const DAMAGE: char = char::REPLACEMENT_CHARACTER;
-/// The fields in which a damaged character would break the link.
-const EXACT: [Field; 6] =
-    [Field::Url, Field::Code, Field::ShortLink, Field::CustomLink, Field::Domain, Field::ExpiredUrl];
-
-/// An error is the reason for which the row is refused.
-type Result<T> = std::result::Result<T, String>;
-
-pub struct Reading<'a> {
-    plan: &'a Plan,
-    cells: &'a [String],
-    /// What was assumed or changed, for the report.
-    pub notes: Vec<Cow<'a, str>>,
-    /// How many addresses the row brings.
-    pub codes: usize,
-    times_as_written: Vec<Option<NaiveDateTime>>,
-}
-
-impl<'a> Reading<'a> {
-    pub fn of(plan: &'a Plan, row: &'a Row) -> Result<Self> {
-        let cells = row.cells.as_deref().map_err(|reason| *reason)?;
-        if cells.iter().skip(plan.survey.names.len()).any(|cell| !cell.is_empty()) {
-            return Err("This row has more values than the header. Quote a value that contains the separator.".into());
-        }
-        let reading = Self { plan, cells, notes: Vec::new(), codes: 0, times_as_written: Vec::new() };
-        match EXACT.into_iter().find(|field| reading.cell(*field).contains(DAMAGE)) {
-            Some(field) => Err(reading
-                .in_column(field, "The file's text is damaged where “\u{FFFD}” stands. Export it again, as UTF-8.")),
-            None => Ok(reading),
-        }
-    }
-
+impl Reading<'_> {
     pub fn link(&mut self) -> Result<Checked> {
         let incoming = self.incoming()?;
         incoming.checked(&self.plan.catalog, &self.plan.actor).map_err(|error| self.explain(&error))
@@ -70,6 +41,10 @@ impl<'a> Reading<'a> {
         }
         let mut behaviour: Behaviour = self.json(Field::Behaviour)?;
         behaviour.expired_url = self.optional(Field::ExpiredUrl).or(behaviour.expired_url);
+        // Shlink says yes for nearly every link. Where that is the default, the link stays a plain one.
+        let is_default = |wanted: bool| wanted && forwards_query(self.text(Field::Url));
+        let forward_query = values::flag(self.text(Field::ForwardQuery)).filter(|wanted| !is_default(*wanted));
+        behaviour.forward_query = forward_query.or(behaviour.forward_query);
         let settings = Settings {
             url: self.text(Field::Url).to_owned(),
             title: self.title(),
@@ -212,139 +187,5 @@ impl<'a> Reading<'a> {
             _ => {}
         }
         is_enabled.unwrap_or(true)
-    }
-
-    fn time(&mut self, field: Field) -> Result<Option<DateTime<Utc>>> {
-        let time = self.plan.calendar.read(self.text(field)).map_err(|reason| self.in_column(field, &reason))?;
-        let zone = |time: &Time| if time.is_local { self.plan.calendar.zone } else { Tz::UTC };
-        self.times_as_written.push(time.as_ref().map(|time| time.at.with_timezone(&zone(time)).naive_local()));
-        if time.as_ref().is_some_and(|time| time.at.year() >= 9999) {
-            if field != Field::Expires {
-                return Err(self.in_column(field, "Only an expiry can lie in the year 9999."));
-            }
-            self.note("An expiry in the year 9999 means never.");
-            return Ok(None);
-        }
-        if time.as_ref().is_some_and(|time| time.is_local) {
-            self.note(self.plan.zone_note.as_str());
-        }
-        Ok(time.map(|time| time.at))
-    }
-
-    fn count(&self, field: Field) -> Result<Option<i64>> {
-        values::count(self.text(field)).map_err(|reason| self.in_column(field, &reason))
-    }
-
-    fn json<T: DeserializeOwned + Default>(&self, field: Field) -> Result<T> {
-        match self.text(field) {
-            "" => Ok(T::default()),
-            json => serde_json::from_str(json).map_err(|fault| {
-                self.in_column(field, &format!("This cannot be read: {}.", quoted(&fault.to_string())))
-            }),
-        }
-    }
-
-    fn optional(&self, field: Field) -> Option<String> {
-        Some(self.text(field)).filter(|text| !text.is_empty()).map(str::to_owned)
-    }
-
-    /// The cell, unless it is a database's word for nothing.
-    fn text(&self, field: Field) -> &'a str {
-        match self.cell(field) {
-            "NULL" | "\\N" if !self.plan.is_literal => "",
-            text => text,
-        }
-    }
-
-    fn cell(&self, field: Field) -> &'a str {
-        let cell = self.plan.mapping.column(field).and_then(|column| self.cells.get(column)).map_or("", String::as_str);
-        if self.plan.survey.layout == Layout::Json { cell } else { spreadsheet::unguarded(cell) }
-    }
-
-    fn note(&mut self, note: impl Into<Cow<'a, str>>) {
-        let note = note.into();
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
-    }
-
-    fn explain(&self, error: &Error) -> String {
-        match error.field.as_deref().map(|name| (name, name.parse())) {
-            Some((_, Ok(field))) => self.in_column(field, &error.message),
-            Some((name, _)) => format!("{name}: {error}"),
-            None => error.message.clone(),
-        }
-    }
-
-    fn in_column(&self, field: Field, reason: &str) -> String {
-        match self.plan.mapping.column(field) {
-            Some(column) => format!("In {}: {reason}", quoted(&self.plan.survey.names[column])),
-            None => format!("{}: {reason}", field.label()),
-        }
-    }
-}
-
-/// The host and the path of a link that has a scheme, or begins like `s.example.com/`.
-pub fn split_host(link: &str) -> Option<(&str, &str)> {
-    let after_scheme = link.split_once("://").map(|(_, rest)| rest);
-    let place = after_scheme.unwrap_or(link).split(['?', '#']).next()?;
-    if after_scheme.is_some() && link.get(..4)?.eq_ignore_ascii_case("http") {
-        return Some(place.split_once('/').unwrap_or((place, "")));
-    }
-    let (host, path) = link.split(['?', '#']).next()?.split_once('/')?;
-    let (name, ending) = host.split(':').next()?.rsplit_once('.')?;
-    let is_name = name.chars().all(|c| c.is_alphanumeric() || ".-".contains(c));
-    (is_name && ending.len() > 1 && ending.chars().all(char::is_alphabetic)).then_some((host, path))
-}
-
-/// Some products write a bare code where others write the whole link.
-fn split_link(link: &str) -> (Option<&str>, &str) {
-    split_host(link).map_or((None, link), |(host, path)| (Some(host), path))
-}
-
-/// A code may be written percent-encoded, and between slashes.
-fn code(written: &str) -> String {
-    let decoded = percent_decode_str(written).decode_utf8().unwrap_or(written.into());
-    decoded.trim_matches(|c: char| c == '/' || c.is_whitespace()).to_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::testing::{jumble, seeded};
-
-    #[test]
-    fn a_short_link_may_lack_its_scheme_or_its_host() {
-        for (link, host, path) in [
-            ("https://s.example/a/b?qr", Some("s.example"), "a/b"),
-            ("s.example.com/3aB", Some("s.example.com"), "3aB"),
-            ("http://localhost:3000/x", Some("localhost:3000"), "x"),
-            ("brave-otter", None, "brave-otter"),
-            ("report.pdf", None, "report.pdf"),
-            ("v1.2/notes", None, "v1.2/notes"),
-        ] {
-            assert_eq!(split_link(link), (host, path));
-        }
-    }
-
-    #[test]
-    fn a_code_is_decoded_once() {
-        assert_eq!(
-            ["%E8%8F%9C", "/menu/", "c++", "100%", "%2541", "%FF"].map(code),
-            ["菜", "menu", "c++", "100%", "%41", "%FF"]
-        );
-    }
-
-    proptest! {
-        #![proptest_config(seeded(500))]
-
-        #[test]
-        fn any_short_link_gives_a_host_without_a_path_and_a_trimmed_code(link in jumble("http¦s¦://¦/¦a.example¦:¦?¦#¦%¦%2F¦%E9¦é¦ ")) {
-            let (host, path) = split_link(&link);
-            prop_assert!(host.is_none_or(|host| !host.contains(['/', '?', '#'])));
-            prop_assert!(!code(path).starts_with('/') && (link.contains(DAMAGE) || !code(path).contains(DAMAGE)));
-        }
     }
 }

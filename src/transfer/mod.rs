@@ -1,19 +1,25 @@
 //! Moving links in from files, and out to them.
 
+mod batches;
 mod columns;
 pub mod export;
 mod import;
 mod meaning;
+mod plan;
 mod read;
+mod reading;
 mod report;
+mod short_link;
 mod survey;
 mod times;
 pub mod uploads;
 mod values;
+mod zones;
 
 pub use self::{
     columns::Field,
-    import::{Observer, Options, Plan, Sample},
+    import::{Observer, Sample},
+    plan::{Options, Plan},
     read::Source,
     report::{Refusal, Report},
     times::DateOrder,

@@ -7,10 +7,11 @@ use super::{
     columns::{self, Mapping},
     quoted,
     read::{Layout, Row, Source},
+    short_link::split_host,
     times::Evidence,
     unreadable,
 };
-use crate::error::Result;
+use crate::{error::Result, links::looks_like_address};
 
 /// The header is looked for in this many rows.
 const HEAD_ROWS: usize = 50;
@@ -182,13 +183,13 @@ fn cells(row: &Row) -> &[String] {
 /// Whether a cell plainly holds a web address and nothing else.
 fn is_url(cell: &str) -> bool {
     let starts_with = |start: &str| cell.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
-    (["http://", "https://", "www."].into_iter().any(starts_with) || super::meaning::split_host(cell).is_some())
+    (["http://", "https://", "www."].into_iter().any(starts_with) || split_host(cell).is_some())
         && !cell.contains(char::is_whitespace)
 }
 
 /// That is never a column's name.
 fn may_be_destination(cell: &str) -> bool {
-    cell.contains("://") || super::values::is_address(cell)
+    cell.contains("://") || looks_like_address(cell)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Counts, addresses and yes-or-no values, as people and spreadsheets write them.
+//! Counts and yes-or-no values, as people and spreadsheets write them.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -9,11 +9,6 @@ const MOST_COUNT: f64 = 1e13;
 /// Whether a cell that should hold a number or a date says that there is none.
 pub fn is_blank(cell: &str) -> bool {
     ["", "-", "–", "—", "n/a", "na", "none", "null", "never"].iter().any(|word| cell.eq_ignore_ascii_case(word))
-}
-
-/// Such as `example.com` or `mailto:team@example.com`.
-pub fn is_address(cell: &str) -> bool {
-    !cell.contains(char::is_whitespace) && cell.trim_end_matches('.').contains('.')
 }
 
 /// Counts are whole, so `1.204` and `1,204` both mean the same.

@@ -71,3 +71,20 @@ async fn damaged_text_is_never_passed_over() {
     assert_eq!(stderr(output).matches("text is damaged").count(), 2);
     assert_eq!(pluck(&server.get("/links?q=%EF%BF%BD").await["links"], "code").len(), 1);
 }
+
+#[tokio::test]
+async fn a_link_from_shlink_forwards_the_query_as_it_did_there() {
+    let server = Server::start().await;
+    let cases = [
+        ("plain", "https://a.example/", true, "https://a.example/?b=2"),
+        ("off", "a.example", false, "https://a.example/"),
+        ("added", "https://a.example/?a=1", true, "https://a.example/?a=1&b=2"),
+    ];
+    let data =
+        cases.map(|(code, url, forwards, _)| json!({"shortCode": code, "longUrl": url, "forwardQuery": forwards}));
+    stdout(server.instance.import(json!({"shortUrls": {"data": data}}).to_string(), &[]));
+    for (code, .., location) in cases {
+        assert_eq!(server.location_of(&format!("/{code}?b=2")).await, location);
+    }
+    assert_eq!(server.get("/links/plain").await["forward_query"], json!(null));
+}

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
 use super::{MOST_COLUMNS, MOST_ROW_BYTES, NOT_UTF8, Row, Visit};
-use crate::transfer::values::is_address;
+use crate::links::looks_like_address;
 
 const STRAY_QUOTE: &str = "A quotation mark is not closed. Inside a quoted value, write each one twice.";
 const SWALLOWS_ROWS: &str = "A quotation mark is not closed before what looks like further rows. Close it, or remove the line breaks from this value.";
@@ -114,7 +114,8 @@ impl Splitter {
     /// Then its last line begins another row, or its first line ends this one.
     fn holds_rows(&self, value: &[u8], column: usize, before: &[String]) -> bool {
         // Prose has a space after its commas, and prices and mail addresses are no links.
-        let is_link = |cell: &str| is_address(cell) && cell.contains(char::is_alphabetic) && !cell.contains('@');
+        let is_link =
+            |cell: &str| looks_like_address(cell) && cell.contains(char::is_alphabetic) && !cell.contains('@');
         let text = str::from_utf8(value).unwrap_or_default();
         let mut lines = text.split(['\r', '\n']).map(|line| line.split(char::from(self.separator)).collect::<Vec<_>>());
         let (first, last) = (lines.next().unwrap_or_default(), lines.next_back().unwrap_or_default());

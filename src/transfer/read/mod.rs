@@ -18,7 +18,7 @@ use crate::error::{Error, Kind, Result};
 
 const MOST_FILE_BYTES: u64 = 2_000_000_000;
 const MOST_ROW_BYTES: usize = 1 << 20;
-const MOST_COLUMNS: usize = 200;
+pub const MOST_COLUMNS: usize = 200;
 const NOT_UTF8: &str = "This is not UTF-8 text. Save the file as “CSV UTF-8” or as an Excel workbook.";
 
 #[derive(Clone, Debug)]

@@ -18,6 +18,7 @@ use crate::{
 };
 
 pub const MOST_BYTES: u64 = 200_000_000;
+/// Only the last part of a file is shorter, which tells a whole file from one that was cut off.
 const PART_BYTES: usize = 1 << 20;
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const REFUSALS_AT_ONCE: i64 = 5000;
@@ -89,13 +90,14 @@ pub async fn discard(db: &Db, upload: &Upload) -> Result<()> {
 
 pub async fn plan(catalog: &Arc<Catalog>, actor: &Actor, upload: &Upload, options: &Options) -> Result<Plan> {
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
-    let mut number = 0;
+    let (mut number, mut is_whole) = (0, false);
     while let Some(part) = store::part(catalog.db.pool(), upload.id, number).await? {
         file.write_all(&part).await.map_err(Error::internal)?;
-        number += 1;
+        (number, is_whole) = (number + 1, part.len() < PART_BYTES);
     }
-    if number == 0 {
-        return Err(super::unreadable("This file is no longer kept. Send it again."));
+    if !is_whole {
+        let fault = if number == 0 { "is no longer kept" } else { "has not arrived whole" };
+        return Err(super::unreadable(format!("This file {fault}. Send it again.")));
     }
     file.flush().await.map_err(Error::internal)?;
     Plan::new(catalog.clone(), *actor, Source::new(file.into_std().await)?, options).await

@@ -65,7 +65,7 @@ const CAMPAIGNS: &[[&str; 3]] =
 pub struct Command {
     #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u64).range(1..=100_000_000))]
     links: u64,
-    #[arg(long, default_value_t = 50_000)]
+    #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u64).range(..=10_000_000_000))]
     clicks: u64,
     /// How far back the clicks reach
     #[arg(long, default_value_t = 90, value_parser = clap::value_parser!(i64).range(1..=3650))]

@@ -1,6 +1,6 @@
 //! `waypost user`.
 
-use std::io::{IsTerminal, stdin};
+use std::io::{BufRead, IsTerminal, Read, stdin};
 
 use anyhow::{bail, ensure};
 use clap::{Args, Subcommand};
@@ -11,6 +11,9 @@ use crate::{
     db::Database,
     moderation,
 };
+
+/// More than the longest password, so that a line which is cut here is refused.
+const MOST_LINE_BYTES: u64 = 4096;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -52,7 +55,7 @@ pub struct Password {
 impl Password {
     pub fn read(&self) -> anyhow::Result<String> {
         if self.password_stdin {
-            return Ok(stdin().lines().next().transpose()?.unwrap_or_default());
+            return Ok(stdin().lock().take(MOST_LINE_BYTES).lines().next().transpose()?.unwrap_or_default());
         }
         ensure!(stdin().is_terminal(), "There is no terminal to ask for a password. Pass it with --password-stdin.");
         let password = rpassword::prompt_password("Password: ")?;

@@ -31,6 +31,31 @@ async fn a_file_past_200_mb_is_refused_whether_or_not_it_is_announced() {
 }
 
 #[tokio::test]
+async fn a_file_that_has_not_arrived_whole_is_not_imported() {
+    let server = Server::start().await;
+    let browser = server.signed_in(EMAIL).await;
+    let mut stream = TcpStream::connect(server.base.trim_start_matches("http://")).unwrap();
+    let head = format!("Host: s.example\r\nCookie: {}\r\nContent-Type: {FORM}", browser.cookie());
+    let half = format!("{FILE_BEGINS}url\n{}", "https://example.com/page\n".repeat(50_000));
+    let request = format!("POST /app/transfer HTTP/1.1\r\n{head}\r\nContent-Length: {}\r\n\r\n{half}", 2 * half.len());
+    stream.write_all(request.as_bytes()).unwrap();
+    eventually(async || server.instance.select("SELECT count(*) FROM upload_parts").await == "1").await;
+    let preview = format!("/app/transfer/{}/preview", server.instance.select("SELECT id FROM uploads").await);
+    assert!(browser.post(&preview, &[]).await.mentions("has not arrived whole"));
+}
+
+#[tokio::test]
+async fn a_command_refuses_too_many_columns_and_a_password_without_end() {
+    let instance = Instance::external().await;
+    instance.add_user(EMAIL);
+    let message = stderr(instance.import("url\na.example\n", &["--column=url="; 201]));
+    assert!(message.contains("at most 200 columns"), "{message}");
+    let mut add = instance.command(&["user", "add", "other@example.com", "--password-stdin"]);
+    let message = stderr(add.stdin(std::fs::File::open("/dev/zero").unwrap()).output().unwrap());
+    assert!(message.contains("8 to 256 characters"), "{message}");
+}
+
+#[tokio::test]
 async fn the_dashboard_stops_a_file_of_nothing_but_bad_rows() {
     let server = Server::start().await;
     let browser = server.signed_in(EMAIL).await;

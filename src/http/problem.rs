@@ -25,25 +25,9 @@ pub struct Problem {
     field: Option<String>,
 }
 
-pub fn status_of(error: &Error) -> StatusCode {
-    match error.kind {
-        Kind::Malformed => StatusCode::BAD_REQUEST,
-        Kind::Unauthenticated => StatusCode::UNAUTHORIZED,
-        Kind::Forbidden => StatusCode::FORBIDDEN,
-        Kind::NotFound => StatusCode::NOT_FOUND,
-        Kind::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
-        Kind::Conflict => StatusCode::CONFLICT,
-        Kind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        Kind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
-        Kind::Throttled { .. } => StatusCode::TOO_MANY_REQUESTS,
-        Kind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-        Kind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-    }
-}
-
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        let status = status_of(&error);
+        let status = error.status();
         let title = status.canonical_reason().unwrap_or_default();
         Self {
             r#type: "about:blank",
@@ -57,9 +41,25 @@ impl From<Error> for Problem {
 }
 
 impl Error {
+    pub fn status(&self) -> StatusCode {
+        match self.kind {
+            Kind::Malformed => StatusCode::BAD_REQUEST,
+            Kind::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Kind::Forbidden => StatusCode::FORBIDDEN,
+            Kind::NotFound => StatusCode::NOT_FOUND,
+            Kind::WrongMethod => StatusCode::METHOD_NOT_ALLOWED,
+            Kind::Conflict => StatusCode::CONFLICT,
+            Kind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Kind::Invalid => StatusCode::UNPROCESSABLE_ENTITY,
+            Kind::Throttled { .. } => StatusCode::TOO_MANY_REQUESTS,
+            Kind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Kind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+
     /// `body` with this error's status, and with `Retry-After` if waiting would help.
     pub fn with_body(&self, body: impl IntoResponse) -> Response {
-        let mut response = (status_of(self), body).into_response();
+        let mut response = (self.status(), body).into_response();
         let seconds = match self.kind {
             Kind::Throttled { retry_after } => retry_after.as_secs(),
             Kind::Unavailable => 5,

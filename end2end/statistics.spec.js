@@ -55,8 +55,10 @@ withAndWithoutScripts(() => {
     await expect(page.locator(".chart td")).toHaveCount(49);
     await page.getByRole("link", { name: "Day", exact: true }).click();
     await expect(page.locator(".chart th")).toHaveText(["Sun 25 Oct 2026", "Mon 26 Oct 2026"]);
-    await page.goto("/app/stats?device=phone");
+    await page.goto("/app/stats?tag=t&device=phone");
     await expect(page.getByRole("alert")).toContainText("“phone” is not a device");
+    await page.getByRole("link", { name: "Start again" }).click();
+    await expect(page).toHaveURL(/stats\?tag=t$/);
   });
 });
 

@@ -6,6 +6,7 @@ mod history;
 mod home;
 mod list;
 mod panels;
+mod pasted;
 mod qr;
 mod shorten;
 mod tester;

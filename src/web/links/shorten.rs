@@ -5,7 +5,7 @@ use chrono_tz::Tz;
 use leptos::prelude::*;
 use sha2::{Digest, Sha256};
 
-use super::{home, list::Shown};
+use super::{home, list::Shown, pasted};
 use crate::{
     accounts::sign_in::sessions::SignedIn,
     db::LinkId,
@@ -44,7 +44,7 @@ pub async fn submit(
 }
 
 async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Flash> {
-    let (fields, urls) = (link_form::fields(typed, user.zone, None)?, pasted(typed.get("url")));
+    let (fields, urls) = (link_form::fields(typed, user.zone, None)?, pasted::addresses(typed.get("url")));
     if urls.len() > MOST_PASTED {
         return Err(Error::invalid("url", format!("Paste at most {MOST_PASTED} addresses at once.")));
     }
@@ -72,28 +72,6 @@ async fn create(app: &App, user: &SignedIn, typed: &Typed) -> Result<Flash> {
         }
     };
     Ok(Flash { is_warning: message.is_some(), message, created, ..Flash::default() })
-}
-
-/// A space can be part of an address, so it separates two only before a scheme, or where each word is a host with a path.
-fn pasted(text: &str) -> Vec<&str> {
-    let is_address =
-        |word: &str| word.split_once('/').is_some_and(|(host, _)| host.contains('.') || host.ends_with(':'));
-    let are_all_addresses = text.split_whitespace().all(is_address);
-    let starts_address = |(at, gap): &(usize, &str)| {
-        are_all_addresses
-            || *gap != " "
-            || ["http://", "https://"].iter().any(|scheme| text[at + 1..].starts_with(scheme))
-    };
-    let cuts: Vec<usize> =
-        text.match_indices([' ', '\t', '\r', '\n']).filter(starts_address).map(|(at, _)| at).collect();
-    let pieces = [0]
-        .iter()
-        .chain(&cuts)
-        .zip(cuts.iter().chain([&text.len()]))
-        .map(|(start, end)| text[*start..*end].trim())
-        .filter(|url| !url.is_empty())
-        .collect::<Vec<_>>();
-    if pieces.len() > 1 { pieces.into_iter().map(|url| url.trim_end_matches([',', ';'])).collect() } else { vec![text] }
 }
 
 pub async fn check_alias(State(app): State<App>, user: SignedIn, Query(query): Query<Typed>) -> Result<Response> {

@@ -36,8 +36,11 @@ pub async fn render(app: &App, page: Page, view: View) -> Result<Response> {
     let (zone, report, latest) = match loading.await {
         Ok(loaded) => loaded,
         Err(error) if error.kind == Kind::Invalid || error.code == "query_timeout" => {
-            let (page, heading, start) =
-                (page.failed(view.parameters.clone(), error), title.clone(), view.path.clone());
+            let (page, heading, start) = (
+                page.failed(view.parameters.clone(), error),
+                title.clone(),
+                view.parameters.clone().only(&["link", "tag"]).href(&view.path),
+            );
             let content = move || {
                 view! {
                     <Heading title=heading><Ranges view=&view /></Heading>

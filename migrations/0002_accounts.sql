@@ -69,7 +69,8 @@ CREATE TABLE api_keys (
 CREATE INDEX api_keys_by_member ON api_keys (workspace_id, user_id);
 
 -- Attempts at a password, counted in the database so that the limit holds across nodes.
-CREATE TABLE attempts (
+-- Unlogged, because an address can be worked out from its hash, which must reach no replica and no archived WAL.
+CREATE UNLOGGED TABLE attempts (
     subject   bytea PRIMARY KEY,
     count     integer     NOT NULL,
     resets_at timestamptz NOT NULL

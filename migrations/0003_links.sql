@@ -43,7 +43,7 @@ CREATE INDEX links_with_a_status ON links (workspace_id, created_at, id)
     WHERE deleted_at IS NOT NULL OR NOT enabled OR starts_at IS NOT NULL OR expires_at IS NOT NULL
         OR max_clicks IS NOT NULL;
 CREATE INDEX links_by_creator ON links (created_by);
-CREATE INDEX links_held ON links (id) WHERE hold IS NOT NULL OR blocked_host IS NOT NULL;
+CREATE INDEX links_held ON links (id) WHERE hold IS NOT NULL OR blocked_host IS NOT NULL OR suspended;
 CREATE INDEX links_by_destination ON links (hashtextextended(url, workspace_id));
 CREATE INDEX links_by_source_row ON links (source_row) WHERE source_row IS NOT NULL;
 CREATE INDEX links_by_tag ON links USING gin (tags) WHERE tags <> '{}';
@@ -78,6 +78,8 @@ CREATE TABLE link_totals (
     link_id           bigint PRIMARY KEY,
     workspace_id      bigint      NOT NULL,
     clicks            bigint      NOT NULL DEFAULT 0,
+    -- The part of clicks that came from another shortener as a bare total. A click log takes its place, click by click.
+    imported_clicks   bigint      NOT NULL DEFAULT 0,
     bots              bigint      NOT NULL DEFAULT 0,
     last_click_at     timestamptz,
     ranked_clicks     bigint      NOT NULL DEFAULT 0,
@@ -87,6 +89,7 @@ CREATE TABLE link_totals (
 ) WITH (fillfactor = 50);
 CREATE INDEX link_totals_by_clicks ON link_totals (workspace_id, ranked_clicks, link_id);
 CREATE INDEX link_totals_by_last_click ON link_totals (workspace_id, ranked_last_click, link_id);
+CREATE INDEX link_totals_rolled_up ON link_totals (link_id) WHERE rolled_up;
 
 -- How many links that are not deleted carry each tag.
 CREATE TABLE tags (

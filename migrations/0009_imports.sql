@@ -1,6 +1,3 @@
--- The part of clicks that came from another shortener as a bare total. A click log takes its place, click by click.
-ALTER TABLE link_totals ADD imported_clicks bigint NOT NULL DEFAULT 0;
-
 -- The clicks that came from a log, by their ids there, so that none is imported twice.
 CREATE TABLE imported_clicks (
     link_id   bigint NOT NULL,

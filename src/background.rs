@@ -1,4 +1,4 @@
-//! Threads for reports and imports. On the threads that serve, their long steps would hold up redirects.
+//! Reports and imports run apart and at a low priority, since their long steps would hold up redirects.
 
 use std::sync::LazyLock;
 
@@ -10,12 +10,14 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::error::{Error, Result};
 
+const NICENESS: i32 = 10;
+
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     let mut builder = Builder::new_multi_thread();
     // Elsewhere this would lower the priority of the whole process.
     #[cfg(target_os = "linux")]
     // SAFETY: nice takes no pointer, and changes only the calling thread's priority.
-    builder.on_thread_start(|| _ = unsafe { nix::libc::nice(10) });
+    builder.on_thread_start(|| _ = unsafe { nix::libc::nice(NICENESS) });
     builder.thread_name("background").enable_all().build().expect("threads can be started")
 });
 
@@ -26,4 +28,12 @@ pub fn spawn<T: Send + 'static>(work: impl Future<Output = T> + Send + 'static) 
 /// The work is given up if its caller is.
 pub async fn run<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
     AbortOnDropHandle::new(spawn(work)).await.map_err(Error::internal)?
+}
+
+/// For a process that works for these threads. It keeps its priority if the system refuses.
+pub fn demote_process(id: u32) {
+    // SAFETY: setpriority takes no pointer.
+    unsafe { nix::libc::setpriority(nix::libc::PRIO_PROCESS, id, NICENESS) };
+    // Linux may share time by session first, and each of PostgreSQL's processes has its own.
+    _ = std::fs::write(format!("/proc/{id}/autogroup"), NICENESS.to_string());
 }

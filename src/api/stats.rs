@@ -56,7 +56,7 @@ pub struct Statistics {
     interval: Interval,
     #[serde(flatten)]
     totals: Totals,
-    /// For as many days just before, if `from` was given.
+    /// For as many days just before, if `from` was given. While the range is not over, for as much of those days as has passed of it.
     previous: Option<Totals>,
     series: Vec<Bucket>,
     links: Vec<TopLink>,
@@ -131,7 +131,7 @@ pub async fn of_link(
     OwnLink(_actor, link): OwnLink,
     http::Query(parameters): Parameters,
 ) -> Result<Json<Statistics>> {
-    statistics(&app, Scope::link(&link), query(&parameters, "domain")?).await
+    statistics(&app, Scope::link(&app.catalog, &link), query(&parameters, "domain")?).await
 }
 
 /// Statistics of the workspace, or of a tag
@@ -154,7 +154,7 @@ pub async fn clicks_of_link(
     http::Query(parameters): Parameters,
 ) -> Result<Response> {
     Ok(Download::csv("clicks")
-        .stream(app.stats.csv_of_clicks(Scope::link(&link), query(&parameters, "domain")?).await?))
+        .stream(app.stats.csv_of_clicks(Scope::link(&app.catalog, &link), query(&parameters, "domain")?).await?))
 }
 
 /// Download the click rows of the workspace, or of a tag

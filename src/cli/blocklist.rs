@@ -29,7 +29,10 @@ impl Command {
         let (db, editor) = (database.open().await?, Editor::CommandLine);
         match self {
             Self::Add { host } => eprintln!("Blocked {}.", blocklist::add(&db, editor, &host).await?),
-            Self::Remove { host } => blocklist::remove(&db, editor, &host, "").await?,
+            Self::Remove { host } => {
+                blocklist::remove(&db, editor, &host, "").await?;
+                eprintln!("Removed {host} from the blocklist.");
+            }
             Self::Load { name, file } => {
                 let mut content = Vec::new();
                 File::open(&file)
@@ -37,7 +40,10 @@ impl Command {
                     .with_context(|| format!("{} cannot be read", file.display()))?;
                 eprintln!("{}", blocklist::load(&db, editor, &name, content).await?);
             }
-            Self::Unload { name } => blocklist::unload(&db, editor, &name).await?,
+            Self::Unload { name } => {
+                blocklist::unload(&db, editor, &name).await?;
+                eprintln!("Removed the list {name}.");
+            }
         }
         Ok(())
     }

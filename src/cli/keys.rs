@@ -50,7 +50,10 @@ impl Command {
                     println!("{}\t{}…\t{scope}\t{used}\t{}", key.id, key.prefix, key.name);
                 }
             }
-            Self::Remove { id, .. } => keys::revoke(&db, &actor, KeyId(id)).await?,
+            Self::Remove { id, .. } => {
+                keys::revoke(&db, &actor, KeyId(id)).await?;
+                eprintln!("Revoked key {id}.");
+            }
         }
         Ok(())
     }

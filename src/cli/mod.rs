@@ -21,7 +21,7 @@ use crate::{
 };
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about, after_help = "Countries come from IPFire Location, under CC BY-SA 4.0.")]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -107,8 +107,10 @@ fn run(command: Command, config: Config) -> anyhow::Result<()> {
         Command::Export(command) => block_on(command.run(&config)),
         Command::Sample(command) => block_on(command.run(&config)),
         Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Arguments::command(), "waypost", &mut std::io::stdout());
-            Ok(())
+            // Written straight to a closed pipe, it would panic.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "waypost", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
         }
         Command::KeepDatabase => managed::keep(&config.data_dir),
     }

@@ -22,8 +22,7 @@ use crate::{
 };
 
 /// Unpacked, a summary can take a few hundred kilobytes.
-const PARTS_AT_ONCE: i64 = 100;
-const REBUILT_AT_ONCE: usize = 12;
+const REBUILT_AT_ONCE: usize = 24;
 
 /// Returns whether it finished within the time allowed. One node does it at a time.
 pub async fn tidy(db: &Db, allowed: Option<Duration>) -> Result<bool> {
@@ -43,7 +42,7 @@ pub async fn tidy(db: &Db, allowed: Option<Duration>) -> Result<bool> {
 
 /// Returns whether there were any parts.
 pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<WorkspaceId>) -> Result<bool> {
-    let mut summaries = store::rollups::take_parts(connection, workspace, PARTS_AT_ONCE).await?;
+    let mut summaries = store::rollups::take_parts(connection, workspace).await?;
     if summaries.is_empty() {
         return Ok(false);
     }

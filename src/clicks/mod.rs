@@ -23,5 +23,5 @@ pub use self::{
     pipeline::Pipeline,
     queue::{Hit, Queue},
     span::{Quarter, Span},
-    store::rollups::{Detail, Reading, read as read_rollups},
+    store::reading::{Detail, Reading, read as read_rollups},
 };

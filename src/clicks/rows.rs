@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
-use sqlx::{Executor, PgConnection, Postgres, QueryBuilder, Row, postgres::PgRow};
+use sqlx::{PgConnection, Postgres, QueryBuilder, Row, postgres::PgRow};
 
 use super::{Click, Dimension};
 use crate::{
@@ -12,7 +12,10 @@ use crate::{
     error::Result,
 };
 
-pub use super::store::{log::rows_since, totals::rolled_up_among};
+pub use super::store::log::rows_since;
+
+/// PostgreSQL plans for each member of a list, which takes longer than joining it when there are more than these.
+const MOST_LISTED_LINKS: usize = 2000;
 
 #[derive(Clone)]
 pub struct Selection<'a> {
@@ -39,7 +42,8 @@ impl Selection<'_> {
         }
         query.push(" FROM clicks WHERE workspace_id = ").push_bind(self.workspace);
         if let Some(links) = self.links {
-            query.push(" AND link_id = ANY (").push_bind(links).push(")");
+            let (before, after) = if links.len() <= MOST_LISTED_LINKS { ("", "") } else { ("SELECT unnest(", ")") };
+            query.push(format!(" AND link_id = ANY ({before}")).push_bind(links).push(after).push(")");
         }
         if let Some(during) = &self.during {
             query.push(" AND clicked_at >= ").push_bind(during.start).push(" AND clicked_at < ").push_bind(during.end);
@@ -75,7 +79,7 @@ pub fn click(row: &PgRow) -> Result<Click<'_>> {
     })
 }
 
-/// Streams the selected clicks through `visit`, within a transaction.
+/// Streams the selected clicks through `visit`.
 pub async fn each(
     connection: &mut PgConnection,
     selection: &Selection<'_>,
@@ -85,8 +89,7 @@ pub async fn each(
         return Ok(());
     }
     let mut query = selection.query();
-    // The best plan depends on the values, whatever suits the rest of the transaction.
-    connection.execute("SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_seqscan = on").await?;
+    // Not kept prepared, since the best plan depends on the values.
     let mut rows = query.build().persistent(false).fetch(connection);
     while let Some(row) = rows.try_next().await? {
         visit(&click(&row)?);

@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use chrono::{DateTime, Datelike, Months, NaiveTime, TimeDelta, Timelike, Utc};
-use serde::{Deserialize, Serialize};
 
 const QUARTER_MICROS: i64 = 15 * 60 * 1_000_000;
 
 /// Quarter-hours since 1970. Every time zone's days and hours begin on one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Quarter(i32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Quarter(pub i32);
 
 impl Quarter {
     pub fn containing(micros: i64) -> Self {
@@ -60,7 +59,7 @@ impl Span {
         }
     }
 
-    /// Covers `range` exactly, with spans as long as will fit.
+    /// Covers `range` exactly, in order of time, with spans as long as will fit.
     pub fn cover(range: Range<DateTime<Utc>>) -> Vec<(Self, Range<DateTime<Utc>>)> {
         let (mut pieces, mut span, mut rest) = (Vec::new(), Self::Quarter, range);
         for longer in Self::ALL.into_iter().skip(1) {
@@ -73,6 +72,7 @@ impl Span {
         }
         pieces.push((span, rest));
         pieces.retain(|(_, range)| !range.is_empty());
+        pieces.sort_unstable_by_key(|(_, range)| range.start);
         pieces
     }
 }

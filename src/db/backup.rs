@@ -14,10 +14,11 @@ use url::Url;
 use super::{Database, MIGRATOR, connect, managed};
 
 const SIGNATURE: &[u8; 5] = b"PGDMP";
-/// Secrets that must not outlive their day or their session, uploads that may hold visitors' addresses,
+/// Secrets that must not outlive their day or their session, what may give away visitors' addresses,
 /// and a log that means nothing to another database.
 const ROWS_LEFT_OUT: &[&str] = &[
     "visitor_keys",
+    "attempts",
     "tower_sessions.session",
     "set_up_tokens",
     "uploads",

@@ -6,39 +6,16 @@ use std::{
     time::Duration,
 };
 
-use compact_str::CompactString;
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, Postgres, types::Json};
 use tokio::{sync::Notify, time::sleep};
 
 use super::{
-    Batcher, Db, DomainId,
+    Batcher, Change, Db, Follower,
     change_reader::{KEPT_FOR, Progress, Reader},
     pulse::POLL_INTERVAL,
 };
 use crate::error::Result;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Change {
-    /// The links on these lookup keys.
-    Addresses(Vec<(DomainId, CompactString)>),
-    /// Who may do what: a key, a member or a user.
-    Access,
-    Domains,
-    Blocklist,
-    /// Any link may answer differently, but none has a new address.
-    Routes,
-    /// Anything may have changed.
-    Everything,
-}
-
-/// Keeps a node's caches in step with the log.
-pub trait Follower: Send + 'static {
-    /// After an error, the same change is offered again.
-    fn apply(&mut self, change: &Change) -> impl Future<Output = Result<()>> + Send;
-}
 
 #[derive(Default)]
 pub(super) struct Following {

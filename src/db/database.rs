@@ -26,7 +26,7 @@ impl Database {
     }
 
     pub async fn open(&self) -> anyhow::Result<Db> {
-        Db::open(self.options.clone()).await
+        Ok(Db { is_private: self.managed.is_some(), ..Db::open(self.options.clone()).await? })
     }
 
     /// Returns once the database gives an answer that waiting would not change, such as a refused password.

@@ -2,6 +2,7 @@
 
 pub mod backup;
 mod batcher;
+mod change;
 mod change_reader;
 mod changes;
 mod connection;
@@ -23,9 +24,11 @@ use sqlx::{
 };
 use tokio::time::timeout;
 
+use self::pool::Session;
 pub use self::{
     batcher::{Batch, Batcher},
-    changes::{Change, Follower, Transaction},
+    change::{Change, Follower},
+    changes::Transaction,
     connection::OwnConnection,
     database::{Database, parse_url},
     ids::{DomainId, KeyId, LinkId, SignInId, UserId, WorkspaceId},
@@ -45,6 +48,8 @@ pub struct Db {
     pulse: Arc<pulse::Pulse>,
     following: Arc<changes::Following>,
     replica: Option<Arc<Replica>>,
+    /// Waypost runs it, on this machine.
+    is_private: bool,
 }
 
 impl Db {
@@ -63,24 +68,33 @@ impl Db {
 
     fn lazy(options: PgConnectOptions) -> Self {
         let pulse = Arc::<pulse::Pulse>::default();
-        Self { pulse: pulse.clone(), ..Self::from_pool(pool::lazy(options, pulse, 10, None)) }
+        Self { pulse: pulse.clone(), ..Self::from_pool(pool::lazy(options, pulse, 10, Session::default())) }
     }
 
     pub fn from_pool(pool: PgPool) -> Self {
-        Self { pool, pulse: Arc::default(), following: Arc::default(), replica: None }
+        Self { pool, pulse: Arc::default(), following: Arc::default(), replica: None, is_private: false }
     }
 
     pub fn pool(&self) -> &PgPool {
         &self.pool
     }
 
-    /// Connections for heavy work, which then cannot starve the rest. Each query has a time limit, unless that is zero.
-    pub fn separate_pool(&self, size: u32, query_limit: Duration) -> PgPool {
-        pool::lazy(self.connect_options(), self.pulse.clone(), size, Some(query_limit))
+    /// Connections for heavy work, which then cannot starve the rest. Their queries have no time limit.
+    pub fn separate_pool(&self, size: u32) -> PgPool {
+        self.separate_pool_with(size, "SET statement_timeout = 0".into())
+    }
+
+    fn separate_pool_with(&self, size: u32, settings: String) -> PgPool {
+        pool::lazy(self.connect_options(), self.pulse.clone(), size, Session { settings, gives_way: self.is_private })
+    }
+
+    /// The same database through a [separate pool](Self::separate_pool).
+    pub fn in_background(&self, connections: u32) -> Self {
+        Self { pool: self.separate_pool(connections), ..self.clone() }
     }
 
     pub fn on_one_connection(self) -> Self {
-        Self { pool: pool::lazy(self.connect_options(), self.pulse.clone(), 1, None), ..self }
+        Self { pool: pool::lazy(self.connect_options(), self.pulse.clone(), 1, Session::default()), ..self }
     }
 
     /// Lets `work` take as long as it needs, but gives up soon after the database falls silent.

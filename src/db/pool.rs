@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use sqlx::{
-    Connection, PgConnection, PgPool,
+    AssertSqlSafe, Connection, Executor, PgPool,
     postgres::{PgConnectOptions, PgPoolOptions},
 };
 use tokio::time::timeout;
@@ -12,33 +12,49 @@ use super::{
     PATIENCE,
     pulse::{Pulse, SILENCE},
 };
+use crate::background;
 
 /// The server then takes half a minute, not two hours, to release the locks of a node that lost power.
-const SESSION: &str = "SELECT set_config('tcp_keepalives_idle', '15', false),
-    set_config('tcp_keepalives_interval', '5', false), set_config('tcp_keepalives_count', '3', false),
-    set_config('tcp_user_timeout', '120s', false),
-    set_config('statement_timeout', coalesce($1, current_setting('statement_timeout')), false)";
+const KEEP_ALIVE: &str = "SET tcp_keepalives_idle = 15; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+    SET tcp_user_timeout = '120s'";
 
-pub(super) fn lazy(options: PgConnectOptions, pulse: Arc<Pulse>, size: u32, query_limit: Option<Duration>) -> PgPool {
+/// How a pool's connections are set up.
+#[derive(Clone, Default)]
+pub(super) struct Session {
+    /// `SET` statements.
+    pub settings: String,
+    /// Its PostgreSQL process gives way to redirects. That needs a database on this machine.
+    pub gives_way: bool,
+}
+
+pub(super) fn lazy(options: PgConnectOptions, pulse: Arc<Pulse>, size: u32, session: Session) -> PgPool {
     PgPoolOptions::new()
         .max_connections(size)
         .acquire_timeout(PATIENCE)
         .after_connect(move |connection, _| {
-            let set = sqlx::query(SESSION).bind(query_limit.map(|limit| limit.as_millis().to_string()));
-            Box::pin(async move { set.execute(connection).await.map(drop) })
+            let Session { settings, gives_way } = session.clone();
+            Box::pin(async move {
+                connection.execute(AssertSqlSafe(format!("{KEEP_ALIVE}; {settings}"))).await?;
+                if gives_way {
+                    let process = sqlx::query_scalar!(r#"SELECT pg_backend_pid() AS "id!""#);
+                    background::demote_process(process.fetch_one(connection).await?.cast_unsigned());
+                }
+                Ok(())
+            })
         })
         // An error from either of these closes the socket without waiting for the other end.
         .test_before_acquire(false)
         .before_acquire(move |connection, about| {
             let is_trusted = pulse.trusts_connection_aged(about.age);
-            Box::pin(
-                async move { if is_trusted { ping(connection, SILENCE).await } else { Err(sqlx::Error::PoolClosed) } },
-            )
+            Box::pin(async move {
+                if is_trusted { within(SILENCE, connection.ping()).await } else { Err(sqlx::Error::PoolClosed) }
+            })
         })
-        .after_release(|connection, _| Box::pin(ping(connection, PATIENCE)))
+        // It waits only for a query that was given up. sqlx's own ping comes next, and has no deadline.
+        .after_release(|connection, _| Box::pin(within(PATIENCE, connection.flush())))
         .connect_lazy_with(options)
 }
 
-async fn ping(connection: &mut PgConnection, patience: Duration) -> sqlx::Result<bool> {
-    timeout(patience, connection.ping()).await.map_err(|_| sqlx::Error::PoolTimedOut)?.map(|()| true)
+async fn within(patience: Duration, answer: impl Future<Output = sqlx::Result<()>>) -> sqlx::Result<bool> {
+    timeout(patience, answer).await.map_err(|_| sqlx::Error::PoolTimedOut)?.map(|()| true)
 }

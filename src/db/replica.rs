@@ -88,9 +88,14 @@ pub struct ReadPool {
 }
 
 impl ReadPool {
+    /// Each query keeps one plan, by index, since planning it each time would cost as much as running it.
     pub fn new(db: &Db, size: u32, query_limit: Duration) -> Self {
-        let replica = db.replica.as_ref().map(|replica| (replica.clone(), replica.db.separate_pool(size, query_limit)));
-        Self { primary: db.separate_pool(size, query_limit), replica }
+        let settings = format!(
+            "SET statement_timeout = {}; SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off",
+            query_limit.as_millis()
+        );
+        let pool = |db: &Db| db.separate_pool_with(size, settings.clone());
+        Self { primary: pool(db), replica: db.replica.as_ref().map(|replica| (replica.clone(), pool(&replica.db))) }
     }
 
     pub fn pools(&self) -> impl Iterator<Item = &PgPool> {

@@ -7,7 +7,6 @@ use crate::{
     accounts::Actor,
     db::DomainId,
     error::{Error, Result},
-    text,
 };
 
 pub const MOST_PER_PAGE: u64 = 10_000;
@@ -53,7 +52,7 @@ pub struct Window {
     pub limit: u64,
 }
 
-#[derive(Clone, Copy, sqlx::FromRow)]
+#[derive(Clone, Copy)]
 pub struct Totals {
     pub links: i64,
     pub clicks: i64,
@@ -65,7 +64,7 @@ impl Filter {
         if self.with.tags.len() + self.without.tags.len() > MOST_TAGS {
             return Err(Error::invalid("tags", format!("Filter by at most {MOST_TAGS} tags.")));
         }
-        Ok(list::terms(catalog, text::line("q", &self.search, 8192)?))
+        list::terms(catalog, &self.search)
     }
 }
 
@@ -81,8 +80,8 @@ pub async fn count(catalog: &Catalog, actor: &Actor, filter: &Filter) -> Result<
     store::browse::count(catalog.db.pool(), actor.workspace, filter, &filter.terms(catalog)?).await
 }
 
-pub async fn totals(catalog: &Catalog, actor: &Actor, filter: &Filter) -> Result<Totals> {
-    store::browse::totals(catalog.db.pool(), actor.workspace, filter, &filter.terms(catalog)?).await
+pub async fn totals(catalog: &Catalog, actor: &Actor) -> Result<Totals> {
+    store::browse::totals(catalog.db.pool(), actor.workspace).await
 }
 
 pub async fn totals_by_tag(catalog: &Catalog, actor: &Actor) -> Result<Vec<(String, Totals)>> {

@@ -1,7 +1,5 @@
 //! Reading all of a workspace's links, as they stood at one moment.
 
-use std::time::Duration;
-
 use futures_util::TryStreamExt;
 
 pub use super::store::export::Exported;
@@ -25,7 +23,7 @@ pub struct Whole {
 /// Hands over the links that are not deleted, a few at a time, in the order in which they were stored.
 pub async fn all(catalog: &Catalog, actor: &Actor, sink: &mut impl Sink) -> Result<()> {
     // A connection of its own, since a slow reader would keep one of the pool's.
-    let pool = catalog.db.separate_pool(1, Duration::ZERO);
+    let pool = catalog.db.separate_pool(1);
     // Whoever may edit a link could also remove its password.
     let mut rows = store::export::by_address(&pool, actor.workspace, actor.must_edit().is_ok());
     let mut links: Vec<Whole> = Vec::with_capacity(AT_ONCE);

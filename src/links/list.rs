@@ -13,7 +13,7 @@ use crate::{
 };
 
 const MOST_PER_PAGE: u32 = 1000;
-const MOST_TERMS: usize = 10;
+const MOST_TERMS: usize = 50;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,7 +29,7 @@ pub enum Sort {
 #[into_params(parameter_in = Query)]
 pub struct Listing {
     /// Words that must all occur in the code, title, tags or destination. One of two letters matches the start of a word.
-    /// Only the first ten count.
+    /// At most 50.
     pub q: Option<String>,
     pub tag: Option<String>,
     /// Without it, every link that is not deleted.
@@ -95,7 +95,7 @@ pub async fn list(catalog: &Catalog, actor: &Actor, listing: &Listing) -> Result
     let bad_cursor = || Error::invalid("cursor", "This cursor does not come from a list with this sort.");
     let cursor = listing.cursor.as_deref().filter(|cursor| !cursor.is_empty());
     let selection = Selection {
-        terms: terms(catalog, text::line("q", listing.q.as_deref().unwrap_or_default(), 8192)?),
+        terms: terms(catalog, listing.q.as_deref().unwrap_or_default())?,
         tag: Some(text::line("tag", listing.tag.as_deref().unwrap_or_default(), 200)?).filter(|tag| !tag.is_empty()),
         status: listing.status,
         sort,
@@ -112,7 +112,11 @@ pub async fn list(catalog: &Catalog, actor: &Actor, listing: &Listing) -> Result
 }
 
 /// A pasted short link finds its link, and a pasted destination the links to it.
-pub(super) fn terms(catalog: &Catalog, search: &str) -> Vec<String> {
+pub(super) fn terms(catalog: &Catalog, search: &str) -> Result<Vec<String>> {
+    let words = text::line("q", search, 8192)?.split_whitespace();
+    if words.clone().count() > MOST_TERMS {
+        return Err(Error::invalid("q", format!("Search for at most {MOST_TERMS} words.")));
+    }
     let own_host = format!("{}/", catalog.domains.name(DomainId::DEFAULT));
     let term = |word: &str| {
         let word = if word.contains("://") { &super::readable(word) } else { word };
@@ -120,7 +124,7 @@ pub(super) fn terms(catalog: &Catalog, search: &str) -> Vec<String> {
         let word = word.strip_prefix(&own_host).unwrap_or(word);
         code::fold(&word[..word.floor_char_boundary(200)])
     };
-    search.split_whitespace().take(MOST_TERMS).map(term).filter(|term| !term.is_empty()).collect()
+    Ok(words.map(term).filter(|term| !term.is_empty()).collect())
 }
 
 /// The link at this code, or at one that it had before. A deleted link is found too.
@@ -128,12 +132,14 @@ pub async fn find(catalog: &Catalog, actor: &Actor, domain: DomainId, spelling: 
     if spelling.contains('\0') {
         return Err(Error::not_found("link"));
     }
-    let on_key = store::addresses::on_key(catalog.db.pool(), &(domain, code::key(spelling))).await?;
+    let mut connection = catalog.db.pool().acquire().await?;
+    let on_key = store::addresses::on_key(&mut *connection, &(domain, code::key(spelling))).await?;
     let meant = code::meant(spelling, &on_key, |claim| (&claim.address.code, claim.address.generated));
     // Forgiving punctuation, or guessing between two codes, suits a visit but not a request that may delete.
     let is_certain = |code: &str| code == spelling || (on_key.len() == 1 && code::fold(code) == code::fold(spelling));
     let claim = meant.filter(|claim| is_certain(&claim.address.code));
-    find_by_id(catalog, actor, claim.ok_or_else(|| Error::not_found("link"))?.link).await
+    let mut links = owned(&mut *connection, actor, claim.map(|claim| claim.link).as_slice()).await?;
+    links.pop().ok_or_else(|| Error::not_found("link"))
 }
 
 pub async fn find_by_id(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<Link> {
@@ -142,7 +148,11 @@ pub async fn find_by_id(catalog: &Catalog, actor: &Actor, id: LinkId) -> Result<
 
 /// Those of the links that are the workspace's, in the order asked for.
 pub async fn find_many(catalog: &Catalog, actor: &Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
-    let mut links = store::read::by_ids(catalog.db.pool(), ids).await?;
+    owned(catalog.db.pool(), actor, ids).await
+}
+
+async fn owned(executor: impl sqlx::PgExecutor<'_>, actor: &Actor, ids: &[LinkId]) -> Result<Vec<Link>> {
+    let mut links = store::read::by_ids(executor, ids).await?;
     links.retain(|link| link.workspace == actor.workspace);
     Ok(links)
 }

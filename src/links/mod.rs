@@ -51,7 +51,7 @@ pub use self::{
     rules::{Conditions, Rule, Variant},
     settings::{Behaviour, Card, MOST_TITLE_CHARS, Settings},
     status::Status,
-    store::read::codes_of,
+    store::read::{Name, names_of},
 };
 use crate::{
     accounts::Domains,
@@ -61,23 +61,29 @@ use crate::{
 };
 
 /// What the use cases of links work with.
+#[derive(Clone)]
 pub struct Catalog {
     pub db: Db,
     pub domains: Arc<Domains>,
-    pub destinations: Destinations,
+    pub destinations: Arc<Destinations>,
     default_lifetime: Option<TimeDelta>,
-    creates: Batcher<draft::Draft, Result<Created>>,
+    creates: Arc<Batcher<draft::Draft, Result<Created>>>,
 }
 
 impl Catalog {
     pub fn new(db: Db, domains: Arc<Domains>, config: &Config) -> Self {
         Self {
-            destinations: Destinations::new(domains.clone(), config.extra_schemes.clone()),
+            destinations: Arc::new(Destinations::new(domains.clone(), config.extra_schemes.clone())),
             default_lifetime: config.default_lifetime.and_then(|lifetime| TimeDelta::from_std(lifetime).ok()),
-            creates: Batcher::spawn(draft::GroupCommit(db.clone())),
+            creates: Arc::new(Batcher::spawn(draft::GroupCommit(db.clone()))),
             db,
             domains,
         }
+    }
+
+    /// For an import, which reads on one connection while it writes on another.
+    pub fn in_background(&self) -> Self {
+        Self { db: self.db.in_background(2), ..self.clone() }
     }
 
     pub fn short_url(&self, link: &Link) -> String {

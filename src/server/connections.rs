@@ -53,10 +53,10 @@ pub async fn serve(listener: TcpListener, most: u64, routes: Routes, stop: Cance
     let mut stopped = pin!(stop.cancelled());
     loop {
         let accepted = tokio::select! {
-                    biased;
-        accepted = listener.accept() => accepted,
-                    () = &mut stopped => break,
-                };
+            biased;
+            accepted = listener.accept() => accepted,
+            () = &mut stopped => break,
+        };
         let Ok((stream, peer)) = accepted else {
             sleep(Duration::from_millis(10)).await;
             continue;

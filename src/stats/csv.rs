@@ -6,7 +6,7 @@ use sqlx::{Postgres, pool::PoolConnection, postgres::PgRow};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::{Query, Report, Scope, Stats, report};
+use super::{Query, Report, Scope, Stats};
 use crate::{
     clicks::{Dimension, rows},
     error::{Error, Result},
@@ -67,7 +67,7 @@ impl Stats {
             ["time", "link", "visitor", "is_bot"].into_iter().chain(Dimension::ALL.map(Dimension::name)),
         ))
         .await?;
-        let mut selection = scope.rows(report::bounds(query), &query.filters).query();
+        let mut selection = scope.rows(query.bounds(), &query.filters).query();
         let mut chunks = selection.build().persistent(false).fetch(&mut **connection).try_chunks(ROWS_PER_CHUNK);
         while let Some(chunk) = chunks.next().await {
             send(self.sheet_of(&chunk.map_err(|failed| failed.1)?, query).await?).await?;
@@ -77,15 +77,15 @@ impl Stats {
 
     async fn sheet_of(&self, rows: &[PgRow], query: &Query) -> Result<Sheet> {
         let clicks = rows.iter().map(rows::click).collect::<Result<Vec<_>>>()?;
-        let codes =
-            links::codes_of(self.catalog.db.pool(), &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
+        let names =
+            links::names_of(self.catalog.db.pool(), &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
         let mut sheet = Sheet::default();
         for click in clicks {
             let time = DateTime::from_timestamp_micros(click.at).unwrap_or_default().with_timezone(&query.zone);
             let (time, visitor) = (time.to_rfc3339_opts(SecondsFormat::Secs, true), format!("v{:016x}", click.visitor));
-            let code = codes.get(&click.link).map_or("", String::as_str);
+            let code = names.get(&click.link).map(links::Name::cell).unwrap_or_default();
             sheet.row(
-                [time.as_str(), code, &visitor, if click.is_bot { "true" } else { "false" }]
+                [time.as_str(), &code, &visitor, if click.is_bot { "true" } else { "false" }]
                     .into_iter()
                     .chain(click.values),
             );

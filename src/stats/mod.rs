@@ -4,8 +4,12 @@ pub mod csv;
 mod gather;
 mod period;
 mod query;
+mod recent;
 mod report;
+mod scope;
+mod series;
 pub mod sharing;
+mod store;
 
 use std::{sync::Arc, time::Duration};
 
@@ -13,10 +17,11 @@ use futures_util::future::BoxFuture;
 use sqlx::PgPool;
 
 pub use self::{
-    gather::{Latest, Scope},
     period::{Interval, instant_of},
     query::{NONE, OTHER, Query},
+    recent::Latest,
     report::{Bucket, Report, Row, TopLink, Totals},
+    scope::Scope,
 };
 use crate::{
     accounts::Actor,
@@ -41,7 +46,7 @@ pub struct Stats {
 impl Stats {
     pub fn new(catalog: Arc<Catalog>) -> Self {
         let pool = ReadPool::new(&catalog.db, CONNECTIONS, TIME_LIMIT);
-        Self { pool, downloads: catalog.db.separate_pool(2, Duration::ZERO), catalog }
+        Self { pool, downloads: catalog.db.separate_pool(2), catalog }
     }
 
     /// The primary's, then the replica's if there is one.

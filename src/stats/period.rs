@@ -9,7 +9,10 @@ use chrono_tz::Tz;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::error::{Error, Result};
+use crate::{
+    clicks::Span,
+    error::{Error, Result},
+};
 
 const MOST_BUCKETS: i64 = 10_000;
 
@@ -58,9 +61,12 @@ impl Period {
         self.start_of(self.from)..self.start_of(self.to + Days::new(1))
     }
 
-    /// As many days, just before.
-    pub fn previous(self) -> Self {
-        Self { from: self.from - TimeDelta::days(self.days()), to: self.from - Days::new(1), ..self }
+    /// As many days just before. While this period lasts, only as much of them, or every morning would look like a fall.
+    pub fn compared_at(self, now: DateTime<Utc>) -> Range<DateTime<Utc>> {
+        let shift = TimeDelta::days(self.days());
+        let Range { start, end } = Self { from: self.from - shift, to: self.to - shift, ..self }.instants();
+        let same_time = instant_of(now.with_timezone(&self.zone).naive_local() - shift, self.zone);
+        start..Span::Quarter.around(same_time).end.clamp(start, end)
     }
 
     pub fn fitting_interval(self) -> Interval {
@@ -113,6 +119,20 @@ mod tests {
         let berlin = |local: &str| instant_of(local.parse().unwrap(), Europe::Berlin).to_rfc3339();
         assert_eq!(berlin("2026-03-29T02:30:00"), "2026-03-29T01:30:00+00:00");
         assert_eq!(berlin("2026-10-25T02:30:00"), "2026-10-25T00:30:00+00:00");
+    }
+
+    #[test]
+    fn a_period_that_is_not_over_is_compared_with_as_much_of_the_one_before() {
+        let week =
+            Period { from: "2026-10-26".parse().unwrap(), to: "2026-11-01".parse().unwrap(), zone: Europe::Berlin };
+        for (now, end) in [
+            ("2026-10-20T12:00:00Z", "2026-10-18T22:00:00Z"),
+            ("2026-10-27T08:05:00Z", "2026-10-20T07:15:00Z"),
+            ("2026-11-05T00:00:00Z", "2026-10-25T23:00:00Z"),
+        ] {
+            let expected = "2026-10-18T22:00:00Z".parse().unwrap()..end.parse().unwrap();
+            assert_eq!(week.compared_at(now.parse().unwrap()), expected, "{now}");
+        }
     }
 
     #[test]

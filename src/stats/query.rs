@@ -1,9 +1,11 @@
 //! What a report is asked for: range, zone, interval and filters.
 
-use chrono::{Datelike, NaiveDate};
+use std::ops::Range;
+
+use chrono::{DateTime, Datelike, NaiveDate, Utc};
 use chrono_tz::Tz;
 
-use super::Interval;
+use super::{Interval, period::Period};
 use crate::{
     clicks::Dimension,
     error::{Error, Result},
@@ -51,6 +53,20 @@ impl Query {
             return Err(Error::invalid("to", "The range ends before it begins."));
         }
         Ok(query)
+    }
+
+    /// The period, if it is known before the clicks are.
+    pub(super) fn period(&self) -> Option<Period> {
+        let (from, today) = (self.from?, Utc::now().with_timezone(&self.zone).date_naive());
+        Some(Period { from, to: self.to.unwrap_or(today.max(from)), zone: self.zone })
+    }
+
+    /// The instants to read. Without a start, they reach past every click.
+    pub(super) fn bounds(&self) -> Range<DateTime<Utc>> {
+        let far = |year| NaiveDate::from_yo_opt(year, 1).unwrap_or_default();
+        self.period()
+            .unwrap_or(Period { from: far(1980), to: self.to.unwrap_or(far(2200)), zone: self.zone })
+            .instants()
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<()> {

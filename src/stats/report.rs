@@ -1,20 +1,20 @@
 //! The figures of a statistics page.
 
-use std::{cmp::Reverse, ops::Range};
+use std::cmp::Reverse;
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, Timelike, Utc};
+use chrono::{DateTime, FixedOffset, NaiveDate, Utc};
 use compact_str::CompactString;
 use serde::Serialize;
 use sqlx::{PgConnection, PgPool};
 use utoipa::ToSchema;
 
-use super::{Interval, NONE, OTHER, Query, Scope, Stats, gather::Source, period::Period};
+use super::{Interval, NONE, OTHER, Query, Scope, Stats, gather, period::Period, series};
 use crate::{
     clicks::{
         Detail, Dimension, Quarter, rows,
-        summary::{Summary, Tally},
+        summary::{Counts, Summary, Tally},
     },
-    db::LinkId,
+    db::{LinkId, column},
     error::Result,
     links,
 };
@@ -45,9 +45,10 @@ pub struct Row {
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct TopLink {
+    /// With its label.
     #[serde(skip)]
-    pub id: Option<LinkId>,
-    /// The link's code, or `(other)`.
+    pub link: Option<(LinkId, String)>,
+    /// The link's code, after its host and a `/` unless it is on the default domain, or `(other)`.
     pub value: String,
     pub clicks: u64,
 }
@@ -57,7 +58,7 @@ pub struct Report {
     pub to: NaiveDate,
     pub interval: Interval,
     pub totals: Totals,
-    /// For as many days just before, if the range has a start.
+    /// For [the period before](Period::compared_at), if the range has a start.
     pub previous: Option<Totals>,
     pub series: Vec<Bucket>,
     /// Clicks by local weekday, from Monday, and hour.
@@ -85,30 +86,22 @@ impl Stats {
     }
 
     async fn report_from(pool: &PgPool, scope: &Scope, query: &Query, most_rows: usize) -> Result<Report> {
-        let (mut snapshot, during, zone) = (super::gather::snapshot(pool).await?, bounds(query), query.zone);
-        let source = Source::of(&mut snapshot, scope, &query.filters).await?;
-        let mut summary: Summary = source.collect(&mut snapshot, during.clone(), Detail::Breakdowns).await?;
-        let period = period_of(query, &summary);
+        let (mut connection, asked, zone) = (pool.acquire().await?, query.period(), query.zone);
+        let during = asked.map_or_else(|| query.bounds(), Period::instants);
+        let before = asked.map_or(during.start..during.start, |period| period.compared_at(Utc::now()));
+        let ranges = [(before.clone(), Detail::Visitors), (during.clone(), Detail::Breakdowns)];
+        let [previous, mut summary]: [Summary; 2] =
+            gather::collect(&mut connection, scope, &query.filters, ranges).await?;
+        let rows_since = if query.filters.is_empty() { None } else { rows::rows_since(&mut *connection).await? };
+        let has_previous = asked.is_some() && rows_since.is_none_or(|since| since <= before.start);
+        let (totals, previous) = (totals(&summary), has_previous.then(|| totals(&previous)));
+        let links = top_links(&mut connection, scope, summary.links, totals.clicks, most_rows).await?;
+
+        let timeline = summary.timeline.in_order();
+        let period = asked.unwrap_or_else(|| period_of_clicks(query, timeline));
         let interval = query.interval.unwrap_or(period.fitting_interval());
         let starts = period.bucket_starts(interval)?;
-        let previous = match query.from {
-            Some(_) => {
-                Some(totals(&source.collect(&mut snapshot, period.previous().instants(), Detail::Visitors).await?))
-            }
-            None => None,
-        };
-        let rows_since = if query.filters.is_empty() { None } else { rows::rows_since(&mut *snapshot).await? };
-        let totals = totals(&summary);
-        let links = top_links(&mut snapshot, std::mem::take(&mut summary.links), totals.clicks, most_rows).await?;
-        drop(snapshot);
-        let previous = previous.filter(|_| rows_since.is_none_or(|since| since <= period.previous().instants().start));
-
-        let mut heat_map = [[0; 24]; 7];
-        for (quarter, counts) in &summary.timeline {
-            let local = quarter.start().with_timezone(&zone).naive_local();
-            heat_map[local.weekday().num_days_from_monday() as usize][local.hour() as usize] += counts.clicks;
-        }
-        let series = starts.iter().zip(clicks_by_bucket(&summary, &starts));
+        let series = starts.iter().zip(series::by_bucket(timeline, &starts));
         Ok(Report {
             from: period.from,
             to: period.to,
@@ -118,7 +111,7 @@ impl Stats {
             series: series
                 .map(|(start, clicks)| Bucket { start: start.with_timezone(&zone).fixed_offset(), clicks })
                 .collect(),
-            heat_map,
+            heat_map: series::heat_map(timeline, zone),
             links,
             breakdowns: summary.values.map(|tally| breakdown(tally, totals.clicks, most_rows)),
             filtered_since: rows_since.filter(|since| during.start < *since),
@@ -128,36 +121,39 @@ impl Stats {
 
 async fn top_links(
     connection: &mut PgConnection,
+    scope: &Scope,
     tally: Tally<LinkId>,
     clicks: u64,
     most_rows: usize,
 ) -> Result<Vec<TopLink>> {
     let mut top = tally.top(most_rows).counts;
     top.sort_unstable_by_key(|&(link, clicks)| (Reverse(clicks), link));
-    let codes = links::codes_of(connection, &top.iter().map(|(link, _)| *link).collect::<Vec<_>>()).await?;
-    let named = |(id, clicks)| Some(TopLink { id: Some(id), value: codes.get(&id)?.clone(), clicks });
+    let ids = column(&top, |(link, _)| *link);
+    // A link's own report needs no look-up of its name.
+    let mut names = match &scope.name {
+        Some(name) => ids.into_iter().map(|id| (id, name.clone())).collect(),
+        None => links::names_of(connection, &ids).await?,
+    };
+    let named = |(id, clicks)| {
+        let name = names.remove(&id)?;
+        Some(TopLink { link: Some((id, name.label())), value: name.cell(), clicks })
+    };
     let mut top: Vec<TopLink> = top.into_iter().filter_map(named).collect();
     let rest = clicks - top.iter().map(|link| link.clicks).sum::<u64>();
-    top.extend((rest > 0).then(|| TopLink { id: None, value: OTHER.into(), clicks: rest }));
+    top.extend((rest > 0).then(|| TopLink { link: None, value: OTHER.into(), clicks: rest }));
     Ok(top)
 }
 
-/// The instants to read. An open end reaches past every click.
-pub(super) fn bounds(query: &Query) -> Range<DateTime<Utc>> {
-    let far = |year| NaiveDate::from_yo_opt(year, 1).unwrap_or_default();
-    Period { from: query.from.unwrap_or(far(1980)), to: query.to.unwrap_or(far(2200)), zone: query.zone }.instants()
-}
-
-fn period_of(query: &Query, summary: &Summary) -> Period {
+/// From the first click to the last, or to today if that is later.
+fn period_of_clicks(query: &Query, timeline: &[(Quarter, Counts)]) -> Period {
     let date = |time: DateTime<Utc>| time.with_timezone(&query.zone).date_naive();
-    let (first, last) = (summary.timeline.keys().min(), summary.timeline.keys().max());
-    let until_now = last.map_or(Utc::now(), |last| last.start().max(Utc::now()));
-    let to = query.to.unwrap_or(date(until_now).max(query.from.unwrap_or_default()));
-    Period { from: query.from.or(first.map(|first| date(first.start()))).unwrap_or(to), to, zone: query.zone }
+    let until_now = timeline.last().map_or(Utc::now(), |(last, _)| last.start().max(Utc::now()));
+    let to = query.to.unwrap_or(date(until_now));
+    Period { from: timeline.first().map_or(to, |(first, _)| date(first.start())), to, zone: query.zone }
 }
 
 fn totals(summary: &Summary) -> Totals {
-    let counts = summary.total();
+    let counts = summary.timeline.total();
     let visitors = summary.visitors.head_count();
     Totals {
         clicks: counts.clicks,
@@ -165,15 +161,6 @@ fn totals(summary: &Summary) -> Totals {
         visitors_estimated: visitors.is_estimate,
         bots: counts.bots,
     }
-}
-
-pub(super) fn clicks_by_bucket(summary: &Summary, starts: &[DateTime<Utc>]) -> Vec<u64> {
-    let mut buckets = vec![0; starts.len()];
-    let starts: Vec<Quarter> = starts.iter().map(|start| Quarter::containing(start.timestamp_micros())).collect();
-    for (quarter, counts) in &summary.timeline {
-        buckets[starts.partition_point(|start| start <= quarter).saturating_sub(1)] += counts.clicks;
-    }
-    buckets
 }
 
 fn breakdown(tally: Tally<CompactString>, clicks: u64, most_rows: usize) -> Vec<Row> {

@@ -11,6 +11,7 @@ mod page;
 mod report;
 mod security;
 mod session;
+mod session_store;
 mod stats;
 mod tags;
 mod team;

@@ -11,7 +11,7 @@ use tower_sessions::{
 };
 use tower_sessions_sqlx_store::PostgresStore;
 
-use super::page::Page;
+use super::{page::Page, session_store::HashingStore};
 use crate::{
     accounts::sign_in::sessions::{self, LIFETIME_DAYS, SignedIn},
     db::{SignInId, UserId, WorkspaceId},
@@ -20,16 +20,16 @@ use crate::{
 };
 
 const SIGN_IN: &str = "sign_in";
-/// For the session of someone who has only begun to sign in.
-pub const BRIEF: Expiry = Expiry::OnInactivity(Duration::minutes(20));
+const LASTING: Expiry = Expiry::OnInactivity(Duration::days(LIFETIME_DAYS as i64));
+const BRIEF: Expiry = Expiry::OnInactivity(Duration::minutes(20));
 
-pub fn layer(app: &App) -> SessionManagerLayer<PostgresStore> {
-    SessionManagerLayer::new(PostgresStore::new(app.db.pool().clone()))
+pub fn layer(app: &App) -> SessionManagerLayer<HashingStore> {
+    SessionManagerLayer::new(HashingStore(PostgresStore::new(app.db.pool().clone())))
         .with_name("waypost")
         .with_path("/app")
         .with_same_site(SameSite::Lax)
         .with_secure(app.domains.public_url().scheme() == "https")
-        .with_expiry(Expiry::OnInactivity(Duration::days(LIFETIME_DAYS.into())))
+        .with_expiry(LASTING)
 }
 
 impl From<tower_sessions::session::Error> for Error {
@@ -45,7 +45,16 @@ pub async fn sign_in(app: &App, session: &Session, page: &Page, user: UserId, zo
     session.clear().await;
     session.cycle_id().await?;
     session.insert(SIGN_IN, id).await?;
+    session.set_expiry(Some(LASTING));
     Ok(id)
+}
+
+/// So that strangers cannot fill the table of sessions for a month. It holds only for this request's saving.
+pub async fn keep_briefly_unless_signed_in(session: &Session) -> Result<()> {
+    if held(session).await?.is_none() {
+        session.set_expiry(Some(BRIEF));
+    }
+    Ok(())
 }
 
 /// It may have ended, or be waiting for its second step.

@@ -34,6 +34,11 @@ test("a short URL is created, read, edited and deleted", async () => {
   await assert.rejects(client.getShortUrl(link), { type: ErrorType.INVALID_SHORTCODE, status: 404, shortCode: "docs/intro" });
 });
 
+test("forwardQuery can be turned off for an address without a scheme", async () => {
+  const link = await client.createShortUrl({ longUrl: "example.com/bare", forwardQuery: false });
+  assert.equal((await fetch(`${link.shortUrl}?a=1`, { redirect: "manual" })).headers.get("location"), "https://example.com/bare");
+});
+
 test("findIfExists returns the link that is there", async () => {
   for (const more of [{ forwardQuery: true }, { customSlug: "fixed" }]) {
     const wanted = { longUrl: "https://example.com/same", findIfExists: true, ...more };

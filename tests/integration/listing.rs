@@ -49,6 +49,9 @@ async fn search_finds_codes_titles_tags_and_destinations_as_plain_text() {
     ] {
         assert_eq!(codes(&server, &format!("q={search}")).await.concat(), found, "{search}");
     }
+    let words = |count| format!("q={}zzzzz", "example+".repeat(count));
+    assert_eq!(codes(&server, &words(49)).await.concat(), "");
+    assert_eq!(server.api("GET", &format!("/links?{}", words(50))).ask().await.problem(422, "invalid_field"), "q");
 }
 
 #[tokio::test]

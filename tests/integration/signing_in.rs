@@ -170,3 +170,13 @@ async fn mail_goes_over_tls_or_starttls_only_to_a_server_with_a_trusted_certific
     let without_tls = Smtp::start("plain").await;
     assert!(!mails_an_invitation(without_tls.sender("smtp", "?tls=required", "ca").await, "a@example.com").await);
 }
+
+#[tokio::test]
+async fn nothing_in_the_table_of_sessions_signs_anyone_in() {
+    let server = Server::start().await;
+    let cookie = server.signed_in(EMAIL).await.cookie();
+    let stored = server.instance.select("SELECT id FROM tower_sessions.session").await;
+    for (cookie, status) in [(format!("waypost={stored}"), 303), (cookie, 200)] {
+        assert_eq!(server.request("GET", "/app/").header("cookie", cookie).ask().await.status, status);
+    }
+}

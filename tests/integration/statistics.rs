@@ -160,3 +160,45 @@ async fn retention_drops_old_rows_and_keeps_every_total() {
     let filtered = server.get("/stats?country=DE").await;
     assert_eq!(json!([filtered["clicks"], filtered["filtered_since"]]), json!([1, "2025-02-01T00:00:00Z"]));
 }
+
+#[tokio::test]
+async fn a_tag_on_thousands_of_links_counts_just_those() {
+    let server = Server::start().await;
+    server.link("other", json!({})).await;
+    let links = vec![json!({"url": "https://example.com/", "tags": ["many"]}); 1000];
+    for _ in 0..3 {
+        server.api("POST", "/links/bulk").json(&json!({"links": links})).ask().await.expect(200);
+    }
+    for (link, clicks) in [(1, 5), (2, 2000), (3001, 3)] {
+        click_at(&server, link, &vec!["2026-06-10T10:00:00Z"; clicks]).await;
+    }
+    for query in ["tag=many", "tag=many&country=DE"] {
+        assert_eq!(pluck(&server.get(&format!("/stats?{query}")).await["links"], "clicks"), ["2000", "3"], "{query}");
+    }
+}
+
+#[tokio::test]
+async fn links_with_one_code_on_two_domains_are_told_apart() {
+    let server = Server::start().await;
+    for alias in ["a", "b"] {
+        server.link(alias, json!({})).await;
+    }
+    let moved = "INSERT INTO domains (id, host) VALUES (1, 'go.example'); UPDATE links SET (domain_id, code) = (1, 'a') WHERE id = 2";
+    server.instance.execute(moved).await;
+    for link in [1, 2] {
+        click_at(&server, link, &["2026-06-10T10:00:00Z"]).await;
+    }
+    assert_eq!(pluck(&server.get("/stats").await["links"], "value"), ["a", "go.example/a"]);
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn the_private_database_gives_reports_a_lower_priority() {
+    let server = Server::with_user(Instance::managed());
+    server.get("/stats").await;
+    let reporter =
+        "SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND query ~ 'SELECT host FROM domains'";
+    let status = std::fs::read_to_string(format!("/proc/{}/stat", server.instance.select(reporter).await)).unwrap();
+    let niceness: i32 = status.split(' ').nth(18).unwrap().parse().unwrap();
+    assert!(niceness >= 10, "{status}");
+}

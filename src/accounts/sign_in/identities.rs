@@ -1,6 +1,7 @@
 //! Which account a provider's identity opens. An identity is its issuer and subject, and never its address.
 
-use super::{Entrance, oidc::Identity, policy, store};
+use super::{Entrance, policy, store};
+use crate::accounts::oidc::Identity;
 use crate::{
     accounts::{teams::invitations, users},
     db::{Db, UserId, WorkspaceId},

@@ -12,7 +12,6 @@ mod store;
 
 use std::{net::IpAddr, time::Duration};
 
-pub use super::oidc;
 use super::{
     Entrance,
     attempts::{self, Limit},

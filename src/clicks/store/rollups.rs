@@ -43,14 +43,6 @@ impl Rollup {
     }
 }
 
-/// How much of each summary to read.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Detail {
-    Timeline,
-    Visitors,
-    Breakdowns,
-}
-
 /// Runs `$sql`, which takes one array for each column of `rollups` but the span, and then any further values.
 macro_rules! write_rollups {
     ($connection:expr, $rollups:expr, $sql:literal $(, $more:expr)*) => {
@@ -107,31 +99,34 @@ struct Row {
 }
 
 impl Row {
-    fn packed(&self) -> Packed<&[u8]> {
-        Packed { timeline: &self.timeline, visitors: &self.visitors, breakdowns: &self.breakdowns }
-    }
-
     fn absorb_into(&self, summaries: &mut BTreeMap<Place, Summary>) -> Result<()> {
         let place = Place { workspace: self.workspace_id.into(), link: self.link_id.into(), starts_at: self.starts_at };
-        summaries.entry(place).or_default().absorb(&self.packed())
+        let packed =
+            Packed::<&[u8]> { timeline: &self.timeline, visitors: &self.visitors, breakdowns: &self.breakdowns };
+        summaries.entry(place).or_default().absorb(&packed)
     }
 }
 
-/// Removes some parts, and returns them merged by place.
+/// Removes some parts, and returns them merged by place. Their bytes bound the memory, and their owners the time.
 pub async fn take_parts(
     connection: &mut PgConnection,
     workspace: Option<WorkspaceId>,
-    limit: i64,
 ) -> Result<BTreeMap<Place, Summary>> {
     let query = sqlx::query_as!(
         Row,
         "DELETE FROM rollup_parts WHERE ctid = ANY (ARRAY(
-             SELECT ctid FROM rollup_parts WHERE (workspace_id = $1) IS NOT FALSE
-             ORDER BY workspace_id, link_id, starts_at LIMIT $2
+             SELECT ctid FROM (
+                 SELECT ctid, sum(bytes) OVER (ORDER BY workspace_id, link_id, starts_at ROWS UNBOUNDED PRECEDING) - bytes AS before,
+                        dense_rank() OVER (ORDER BY workspace_id, link_id) AS owner
+                 FROM (
+                     SELECT ctid, workspace_id, link_id, starts_at, octet_length(visitors) + octet_length(breakdowns) AS bytes
+                     FROM rollup_parts WHERE (workspace_id = $1) IS NOT FALSE
+                     ORDER BY workspace_id, link_id, starts_at LIMIT 2000
+                 ) first
+             ) counted WHERE before < 1000000 AND owner <= 100
          ))
          RETURNING workspace_id, link_id, starts_at, timeline, visitors, breakdowns",
         workspace.map(|workspace| workspace.0),
-        limit,
     );
     let (mut rows, mut summaries) = (query.fetch(connection), BTreeMap::new());
     while let Some(row) = rows.try_next().await? {
@@ -165,63 +160,6 @@ pub async fn absorb(
     let mut rows = query.fetch(connection);
     while let Some(row) = rows.try_next().await? {
         row.absorb_into(summaries)?;
-    }
-    Ok(())
-}
-
-pub struct Reading<'a> {
-    pub workspace: WorkspaceId,
-    /// None for the workspace's own summaries.
-    pub links: Option<&'a [LinkId]>,
-    pub during: Range<DateTime<Utc>>,
-    pub detail: Detail,
-    /// Several links are being added up, so one visitor may be in several summaries of a day.
-    pub shares_visitors: bool,
-}
-
-/// Streams the summaries that make up a range.
-pub async fn read(
-    connection: &mut PgConnection,
-    Reading { workspace, links, during: range, detail, shares_visitors }: Reading<'_>,
-    mut visit: impl FnMut(LinkId, &Packed<&[u8]>) -> Result<()>,
-) -> Result<()> {
-    let pieces = Span::cover(range.clone());
-    // A visitor counts once a day. So whole days need only their head count, unless parts or other links share them.
-    let query = sqlx::query_as!(
-        Row,
-        r#"SELECT workspace_id AS "workspace_id!", link_id AS "link_id!", starts_at AS "starts_at!", timeline AS "timeline!",
-                  CASE WHEN NOT $8 THEN '' WHEN is_whole THEN head_count ELSE visitors END AS "visitors!",
-                  CASE WHEN $9 THEN breakdowns ELSE '' END AS "breakdowns!"
-           FROM unnest($2::bigint[]) link, LATERAL (
-               SELECT found.*, whole_days AND NOT EXISTS (
-                          SELECT FROM rollup_parts WHERE (workspace_id, link_id) = ($1, link)
-                            AND starts_at >= found.starts_at AND starts_at < until
-                      ) AS is_whole
-               FROM unnest($3::smallint[], $4::timestamptz[], $5::timestamptz[], $10::bool[])
-                   piece (length, since, until, whole_days),
-               LATERAL (
-                   SELECT * FROM rollups WHERE (workspace_id, link_id, span) = ($1, link, length)
-                     AND starts_at >= since AND starts_at < until OFFSET 0
-               ) found
-               UNION ALL
-               SELECT *, false FROM rollup_parts
-               WHERE (workspace_id, link_id) = ($1, link) AND starts_at >= $6 AND starts_at < $7
-           ) summaries"#,
-        workspace.0,
-        links.unwrap_or(&[NO_LINK]) as _,
-        &column(&pieces, |(span, _)| *span as i16),
-        &column(&pieces, |(_, range)| range.start),
-        &column(&pieces, |(_, range)| range.end),
-        range.start,
-        range.end,
-        detail >= Detail::Visitors,
-        detail >= Detail::Breakdowns,
-        &column(&pieces, |(span, _)| !shares_visitors && *span >= Span::Day),
-    );
-    let mut rows = query.fetch(connection);
-    while let Some(row) = rows.try_next().await? {
-        visit(row.link_id.into(), &row.packed())?;
-        tokio::task::consume_budget().await;
     }
     Ok(())
 }

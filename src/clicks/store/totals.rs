@@ -92,18 +92,6 @@ pub async fn mark_rolled_up(
     Ok(marked)
 }
 
-/// Splits the links that have any clicks into those with rollups of their own, and those without.
-pub async fn rolled_up_among(connection: &mut PgConnection, links: &[LinkId]) -> Result<(Vec<LinkId>, Vec<LinkId>)> {
-    let query = sqlx::query!(
-        "SELECT link_id, rolled_up FROM link_totals WHERE link_id = ANY ($1) AND clicks + bots > 0",
-        links as _
-    );
-    let rows = query.fetch_all(connection).await?;
-    let those =
-        |rolled_up| rows.iter().filter(|row| row.rolled_up == rolled_up).map(|row| LinkId(row.link_id)).collect();
-    Ok((those(true), those(false)))
-}
-
 pub async fn unrolled_during(connection: &mut PgConnection, range: &Range<DateTime<Utc>>) -> Result<Vec<LinkId>> {
     let query = sqlx::query_scalar!(
         r#"SELECT link_id AS "link: LinkId" FROM link_totals

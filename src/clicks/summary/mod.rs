@@ -1,13 +1,17 @@
 //! What is known about a set of clicks. Summaries merge, so rows and rollups end in the same figures.
 
 mod tally;
+mod timeline;
 mod visitors;
 
 use compact_str::CompactString;
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-pub use self::{tally::Tally, visitors::Visitors};
+pub use self::{
+    tally::Tally,
+    timeline::{Counts, Timeline},
+    visitors::Visitors,
+};
 use super::{Click, Dimension, Quarter, Span};
 use crate::{
     db::LinkId,
@@ -17,23 +21,10 @@ use crate::{
 /// In one dimension of one stored summary.
 const MOST_VALUES: usize = 1000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
-    pub clicks: u64,
-    pub bots: u64,
-}
-
-impl std::ops::AddAssign for Counts {
-    fn add_assign(&mut self, other: Self) {
-        self.clicks += other.clicks;
-        self.bots += other.bots;
-    }
-}
-
 /// Everything but the timeline leaves bots out.
 #[derive(Default)]
 pub struct Summary {
-    pub timeline: HashMap<Quarter, Counts>,
+    pub timeline: Timeline,
     pub visitors: Visitors,
     pub links: Tally<LinkId>,
     /// By dimension. Clicks without a value are not listed.
@@ -47,16 +38,15 @@ pub struct Packed<B = Vec<u8>> {
     pub breakdowns: B,
 }
 
-type PackedBreakdowns<'a> = (tally::Packed<LinkId>, Vec<tally::Packed<&'a str>>);
+type PackedBreakdowns<'a> = (tally::Top<LinkId>, Vec<tally::PackedText<'a>>);
 
 impl Summary {
     pub fn add(&mut self, click: &Click<'_>) {
-        let counts = self.timeline.entry(Quarter::containing(click.at)).or_default();
+        let counts = Counts { clicks: (!click.is_bot).into(), bots: click.is_bot.into() };
+        self.timeline.add(Quarter::containing(click.at), counts);
         if click.is_bot {
-            counts.bots += 1;
             return;
         }
-        counts.clicks += 1;
         self.visitors.insert(click.visitor, click.at);
         self.links.add(click.link, 1);
         for (tally, value) in self.values.iter_mut().zip(click.values).filter(|(_, value)| !value.is_empty()) {
@@ -65,33 +55,31 @@ impl Summary {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.timeline.iter().for_each(|(quarter, counts)| *self.timeline.entry(*quarter).or_default() += *counts);
+        self.timeline.merge(&other.timeline);
         self.visitors.merge(&other.visitors);
         self.links.merge(&other.links);
         self.values.iter_mut().zip(&other.values).for_each(|(tally, other)| tally.merge(other));
     }
 
     pub fn absorb(&mut self, packed: &Packed<&[u8]>) -> Result<()> {
-        for (quarter, counts) in decode::<Vec<(Quarter, Counts)>>(packed.timeline)? {
-            *self.timeline.entry(quarter).or_default() += counts;
-        }
+        self.timeline.absorb(decode(packed.timeline)?);
         if !packed.visitors.is_empty() {
             self.visitors.absorb(decode(packed.visitors)?);
         }
         if !packed.breakdowns.is_empty() {
             let (links, values): PackedBreakdowns<'_> = decode(packed.breakdowns)?;
-            self.links.absorb(links);
-            self.values.iter_mut().zip(values).for_each(|(tally, packed)| tally.absorb(packed));
+            self.links.absorb(links.counts.into_iter(), links.other);
+            self.values.iter_mut().zip(values).for_each(|(tally, packed)| tally.absorb_text(packed));
         }
         Ok(())
     }
 
-    pub fn pack(self, span: Span) -> Packed {
+    pub fn pack(mut self, span: Span) -> Packed {
         // In a few hours even a popular value may have just one click, and a day is built from these.
         let most = if span == Span::ThreeHours { 4 * MOST_VALUES } else { MOST_VALUES };
-        let breakdowns = (self.links.top(most), Vec::from(self.values.map(|tally| tally.top(most))));
+        let breakdowns = (self.links.top(most), Vec::from(self.values.map(|tally| tally.pack_text(most))));
         Packed {
-            timeline: encode(&self.timeline),
+            timeline: encode(&self.timeline.pack()),
             visitors: encode(&self.visitors.pack()),
             breakdowns: encode(&breakdowns),
         }
@@ -100,12 +88,6 @@ impl Summary {
     /// What a reader may take for [`Packed::visitors`], if no other summary has any of these visitors.
     pub fn pack_head_count(&self) -> Vec<u8> {
         encode(&visitors::Packed::Counted(self.visitors.head_count()))
-    }
-
-    pub fn total(&self) -> Counts {
-        let mut total = Counts::default();
-        self.timeline.values().for_each(|counts| total += *counts);
-        total
     }
 }
 

@@ -1,7 +1,8 @@
 //! Clicks by value, in bounded space. The rarest values are counted together, so the sum stays exact.
 
-use std::{cmp::Reverse, hash::Hash};
+use std::{borrow::Cow, cmp::Reverse, hash::Hash};
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +15,17 @@ pub struct Tally<K> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Packed<K> {
+pub struct Top<K> {
     pub counts: Vec<(K, u64)>,
     pub other: u64,
+}
+
+/// The values lie end to end, so that reading checks one text rather than thousands.
+#[derive(Serialize, Deserialize)]
+pub struct PackedText<'a> {
+    #[serde(borrow)]
+    values: Cow<'a, str>,
+    by_length: Top<usize>,
 }
 
 impl<K> Default for Tally<K> {
@@ -31,27 +40,26 @@ impl<K: Hash + Ord + Clone> Tally<K> {
         *self.counts.entry(value.into()).or_default() += clicks;
     }
 
-    pub fn absorb(&mut self, packed: Packed<impl Into<K>>) {
-        self.other += packed.other;
+    pub fn absorb(&mut self, counts: impl ExactSizeIterator<Item = (impl Into<K>, u64)>, other: u64) {
+        self.other += other;
         self.bound();
-        self.counts.reserve(packed.counts.len());
-        packed.counts.into_iter().for_each(|(value, clicks)| *self.counts.entry(value.into()).or_default() += clicks);
+        self.counts.reserve(counts.len());
+        counts.for_each(|(value, clicks)| *self.counts.entry(value.into()).or_default() += clicks);
     }
 
     pub fn merge(&mut self, other: &Self) {
-        self.other += other.other;
-        other.counts.iter().for_each(|(value, clicks)| self.add(value.clone(), *clicks));
+        self.absorb(other.counts.iter().map(|(value, clicks)| (value.clone(), *clicks)), other.other);
     }
 
     /// The `most` commonest values, in no order.
-    pub fn top(self, most: usize) -> Packed<K> {
+    pub fn top(self, most: usize) -> Top<K> {
         let mut counts: Vec<_> = self.counts.into_iter().collect();
         if counts.len() <= most {
-            return Packed { counts, other: self.other };
+            return Top { counts, other: self.other };
         }
         counts.select_nth_unstable_by(most, |one, other| (Reverse(one.1), &one.0).cmp(&(Reverse(other.1), &other.0)));
         let trimmed: u64 = counts.drain(most..).map(|(_, clicks)| clicks).sum();
-        Packed { counts, other: self.other + trimmed }
+        Top { counts, other: self.other + trimmed }
     }
 
     fn bound(&mut self) {
@@ -59,5 +67,24 @@ impl<K: Hash + Ord + Clone> Tally<K> {
             let kept = std::mem::take(self).top(MOST_IN_MEMORY / 2);
             *self = Self { counts: kept.counts.into_iter().collect(), other: kept.other };
         }
+    }
+}
+
+impl Tally<CompactString> {
+    pub fn pack_text(self, most: usize) -> PackedText<'static> {
+        let Top { counts, other } = self.top(most);
+        PackedText {
+            values: counts.iter().map(|(value, _)| value.as_str()).collect(),
+            by_length: Top { counts: counts.iter().map(|(value, clicks)| (value.len(), *clicks)).collect(), other },
+        }
+    }
+
+    pub fn absorb_text(&mut self, PackedText { values, by_length }: PackedText<'_>) {
+        let mut end = 0;
+        let counts = by_length.counts.into_iter().map(|(length, clicks)| {
+            end += length;
+            (&values[end - length..end], clicks)
+        });
+        self.absorb(counts, by_length.other);
     }
 }

@@ -33,7 +33,6 @@ enum Mode {
 #[serde(default, rename_all = "camelCase")]
 pub struct Conditions {
     tags_mode: Mode,
-
     exclude_tags_mode: Mode,
     start_date: Option<DateTime<Utc>>,
     end_date: Option<DateTime<Utc>>,

@@ -53,9 +53,12 @@ impl From<Error> for Problem {
             Kind::Forbidden => "forbidden",
             Kind::NotFound => "not-found",
             Kind::Throttled { .. } => "too-many-requests",
-            _ => "internal-server-error",
+            Kind::Conflict => "conflict",
+            Kind::TooLarge => "payload-too-large",
+            Kind::WrongMethod => "method-not-allowed",
+            Kind::Unavailable | Kind::Internal => "internal-server-error",
         };
-        Self::new(error.with_body(()).status(), name, error)
+        Self::new(error.status(), name, error)
     }
 }
 

@@ -100,7 +100,7 @@ pub async fn create(caller: Caller, Body(body): Body) -> Result<Json<Value>> {
     };
     let url = fields.url.clone().flatten().unwrap_or_default();
     // Clients send this default with every link, and a link that only repeats a default can still be reused.
-    fields.forward_query.take_if(|wanted| *wanted == Some(links::forwards_query(&url)));
+    fields.forward_query.take_if(|wanted| *wanted == Some(true) && links::forwards_query(&url));
     let long_code = Some(wants_long_code && alias.is_none());
     let fields = Fields { alias: alias.clone(), reuse: creation.find_if_exists, long_code, ..fields };
 

@@ -92,7 +92,7 @@ impl Call<'_> {
     }
 
     async fn totals(&self) -> Result<Value> {
-        let totals = browse::totals(&self.app.catalog, &self.actor, &Filter::default()).await?;
+        let totals = browse::totals(&self.app.catalog, &self.actor).await?;
         Ok(json!({"total_links": totals.links, "total_clicks": totals.clicks}))
     }
 

@@ -60,7 +60,7 @@ impl From<Error> for Reply {
             (_, Some("url")) if error.code == "short_link" => (StatusCode::BAD_REQUEST, "error:noloop"),
             (_, Some("url")) => (StatusCode::BAD_REQUEST, "error:nourl"),
             (Kind::Invalid | Kind::Malformed | Kind::Conflict, _) => (StatusCode::BAD_REQUEST, "error:invalid"),
-            _ => (error.with_body(()).status(), "error:unavailable"),
+            _ => (error.status(), "error:unavailable"),
         };
         // Clients cut this one at its colon.
         let message = if error.kind == Kind::NotFound { "Error: short URL not found" } else { &error.message };

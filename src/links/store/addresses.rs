@@ -1,7 +1,7 @@
 //! Who holds which code.
 
 use foldhash::HashSet;
-use sqlx::{PgConnection, PgExecutor, PgPool};
+use sqlx::{PgConnection, PgExecutor};
 
 use super::{
     column,
@@ -62,13 +62,13 @@ pub async fn below_foreign_links(connection: &mut PgConnection, claims: &[Claim]
     Ok(query.fetch_all(connection).await?.into_iter().collect())
 }
 
-pub async fn on_key(pool: &PgPool, (domain, key): &Key) -> Result<Vec<Claim>> {
+pub async fn on_key(executor: impl PgExecutor<'_>, (domain, key): &Key) -> Result<Vec<Claim>> {
     let query = sqlx::query!(
         "SELECT link_id, workspace_id, code, generated FROM addresses WHERE key = $1 AND domain_id = $2 ORDER BY seat",
         key.as_str(),
         domain.0,
     );
-    let claims = query.fetch_all(pool).await?.into_iter().map(|row| Claim {
+    let claims = query.fetch_all(executor).await?.into_iter().map(|row| Claim {
         address: Address { domain: *domain, code: row.code, generated: row.generated },
         link: row.link_id.into(),
         workspace: row.workspace_id.into(),

@@ -37,9 +37,16 @@ pub async fn count(pool: &PgPool, workspace: WorkspaceId, filter: &Filter, terms
     Ok(matching("count(*)", workspace, filter, terms).build_query_scalar().persistent(false).fetch_one(pool).await?)
 }
 
-pub async fn totals(pool: &PgPool, workspace: WorkspaceId, filter: &Filter, terms: &[String]) -> Result<Totals> {
-    let sums = "count(*) AS links, coalesce(sum(clicks), 0)::bigint AS clicks, coalesce(sum(bots), 0)::bigint AS bots";
-    Ok(matching(sums, workspace, filter, terms).build_query_as().persistent(false).fetch_one(pool).await?)
+pub async fn totals(pool: &PgPool, workspace: WorkspaceId) -> Result<Totals> {
+    // Leaving out the few deleted links is far quicker than joining all the others.
+    let query = sqlx::query_as!(
+        Totals,
+        r#"SELECT count(*) AS "links!", coalesce(sum(clicks), 0)::bigint AS "clicks!", coalesce(sum(bots), 0)::bigint AS "bots!"
+           FROM link_totals WHERE workspace_id = $1
+             AND NOT EXISTS (SELECT FROM links WHERE id = link_id AND workspace_id = $1 AND deleted_at IS NOT NULL)"#,
+        workspace.0,
+    );
+    Ok(query.fetch_one(pool).await?)
 }
 
 fn matching(columns: &str, workspace: WorkspaceId, filter: &Filter, terms: &[String]) -> QueryBuilder<Postgres> {

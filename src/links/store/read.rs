@@ -18,12 +18,13 @@ pub async fn by_ids(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<Vec
     if ids.is_empty() {
         return Ok(Vec::new());
     }
+    // The subquery hides how many there are. PostgreSQL then keeps its plan, which costs more to make than to run.
     let query = sqlx::query!(
         r#"SELECT links.id, links.workspace_id, domain_id, code, url, title, tags, enabled, starts_at, expires_at,
                   max_clicks, password_hash, behaviour AS "behaviour: Json<Behaviour>", created_at, deleted_at,
                   version, uses, clicks, bots, last_click_at, hold AS "hold: HoldKind", hold_reason, blocked_host,
                   suspended
-           FROM unnest($1::bigint[]) WITH ORDINALITY wanted (id, place)
+           FROM unnest((SELECT $1::bigint[])) WITH ORDINALITY wanted (id, place)
            JOIN links USING (id) JOIN link_totals ON link_id = links.id ORDER BY place"#,
         ids as _,
     );
@@ -94,8 +95,33 @@ pub async fn reusable(
     Ok(rows.map(|row| ((row.workspace.into(), row.domain.into(), row.url), row.id.into())).collect())
 }
 
-/// The code of each link that still exists, for labelling clicks that the caller may see.
-pub async fn codes_of(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<HashMap<LinkId, String>> {
-    let rows = sqlx::query!("SELECT id, code FROM links WHERE id = ANY ($1)", ids as _).fetch_all(executor).await?;
-    Ok(rows.into_iter().map(|row| (row.id.into(), row.code)).collect())
+/// What statistics call a link.
+#[derive(Clone)]
+pub struct Name {
+    /// None on the default domain.
+    pub domain: Option<String>,
+    pub code: String,
+}
+
+impl Name {
+    /// Such as `/menu` or `go.example/menu`.
+    pub fn label(&self) -> String {
+        format!("{}/{}", self.domain.as_deref().unwrap_or_default(), self.code)
+    }
+
+    /// For a column of codes, in which only a link on another domain needs more.
+    pub fn cell(&self) -> String {
+        if self.domain.is_some() { self.label() } else { self.code.clone() }
+    }
+}
+
+/// Those of the links that still exist, for labelling clicks that the caller may see.
+pub async fn names_of(executor: impl PgExecutor<'_>, ids: &[LinkId]) -> Result<HashMap<LinkId, Name>> {
+    let query = sqlx::query!(
+        "SELECT id, code, CASE WHEN domain_id <> 0 THEN (SELECT host FROM domains WHERE id = domain_id) END AS domain
+         FROM links WHERE id = ANY ($1)",
+        ids as _,
+    );
+    let rows = query.fetch_all(executor).await?.into_iter();
+    Ok(rows.map(|row| (row.id.into(), Name { domain: row.domain, code: row.code })).collect())
 }

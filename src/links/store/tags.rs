@@ -104,7 +104,7 @@ pub async fn save(connection: &mut PgConnection, links: &[Link], user: UserId) -
         &column(links, |link| link.id.0),
         &column(links, |link| link.settings.tags.join(",")),
         &column(links, Link::search_text),
- user.0,
+        user.0,
     );
     query.execute(connection).await?;
     Ok(())

@@ -88,7 +88,7 @@ pub async fn discard(db: &Db, upload: &Upload) -> Result<()> {
     if upload.state == State::Running { Err(busy()) } else { store::remove(db.pool(), upload.id).await }
 }
 
-pub async fn plan(catalog: &Arc<Catalog>, actor: &Actor, upload: &Upload, options: &Options) -> Result<Plan> {
+pub async fn plan(catalog: &Catalog, actor: &Actor, upload: &Upload, options: &Options) -> Result<Plan> {
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::internal)?);
     let (mut number, mut is_whole) = (0, false);
     while let Some(part) = store::part(catalog.db.pool(), upload.id, number).await? {
@@ -100,7 +100,7 @@ pub async fn plan(catalog: &Arc<Catalog>, actor: &Actor, upload: &Upload, option
         return Err(super::unreadable(format!("This file {fault}. Send it again.")));
     }
     file.flush().await.map_err(Error::internal)?;
-    Plan::new(catalog.clone(), *actor, Source::new(file.into_std().await)?, options).await
+    Plan::new(Arc::new(catalog.in_background()), *actor, Source::new(file.into_std().await)?, options).await
 }
 
 /// Begins the import, which goes on whether or not anyone watches.

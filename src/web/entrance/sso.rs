@@ -11,11 +11,8 @@ use tower_sessions::Session;
 
 use crate::{
     accounts::{
-        sign_in::{
-            identities,
-            oidc::{self, Attempt},
-            sessions::SignedIn,
-        },
+        oidc::{self, Attempt},
+        sign_in::{identities, sessions::SignedIn},
         teams::invitations,
     },
     db::SignInId,
@@ -59,10 +56,7 @@ pub async fn begin(State(app): State<App>, session: Session, Query(query): Query
         invitations::find(&app.db, token).await?;
     }
     let next = Some(local_path(query.get("next"))).filter(|next| next.len() <= 8192).unwrap_or_default().to_owned();
-    // Until someone signs in, so that strangers cannot fill the table of sessions for a month.
-    if session::held(&session).await?.is_none() {
-        session.set_expiry(Some(session::BRIEF));
-    }
+    session::keep_briefly_unless_signed_in(&session).await?;
     Ok(Redirect::to(&leave(&app, &session, Errand::SignIn { next, invitation }).await?).into_response())
 }
 
@@ -89,6 +83,7 @@ pub async fn callback(
 ) -> Result<Response> {
     let provider = app.entrance.must_have_provider()?;
     let (attempt, errand): (Attempt, Errand) = session.remove(PENDING).await?.ok_or_else(oidc::not_begun)?;
+    session::keep_briefly_unless_signed_in(&session).await?;
     // The session layer saves nothing after a server error, which would leave the attempt open.
     session.save().await?;
     let code = query.text("code").ok_or_else(|| Error::forbidden("The provider did not sign you in."))?;

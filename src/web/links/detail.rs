@@ -72,7 +72,7 @@ async fn render(app: &App, user: &SignedIn, page: Page, link: Link) -> Result<Re
     let (zone, id, is_deleted) = (user.zone, link.id, link.deleted_at.is_some());
     let today = Utc::now().with_timezone(&zone).date_naive();
     let month = stats::Query { from: Some(today - Days::new(29)), to: Some(today), ..stats::Query::all_time(zone) };
-    let report = app.stats.report(&Scope::link(&link), &month, 0).await?;
+    let report = app.stats.report(&Scope::link(&app.catalog, &link), &month, 0).await?;
     let shared_url = sharing::token(&app.catalog, &link).await?.map(|token| sharing::url(&app.catalog, &token));
     let (changes, codes) = (history::list(&app.catalog, &link).await?, history::codes(&app.catalog, &link).await?);
     let (verdict, may_edit) = (tester::verdict(&link, page.typed(), zone), user.actor.must_edit().is_ok());

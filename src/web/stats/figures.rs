@@ -39,7 +39,7 @@ fn Figure(
             ),
             _ => ("hint", format!("↓ {:.0}% from {}", -percent, words::number(before))),
         };
-        view! { <dd class=class title="Against as many days just before">{text}</dd> }
+        view! { <dd class=class title="Against as many days just before, up to the same time">{text}</dd> }
     });
     view! {
         <div>

@@ -27,9 +27,9 @@ pub fn Breakdowns<'a>(view: &'a View, report: &'a Report) -> impl IntoView + use
     let mut lists = Vec::new();
     if view.link.is_none() {
         let bars = report.links.iter().map(|link| Bar {
-            label: if link.id.is_some() { format!("/{}", link.value) } else { "All others".into() },
+            label: link.link.as_ref().map_or("All others".into(), |(_, label)| label.clone()),
             clicks: link.clicks,
-            filter: link.id.map(|id| view.with(&[("link", &id.to_string())])),
+            filter: link.link.as_ref().map(|(id, _)| view.with(&[("link", &id.to_string())])),
         });
         lists.push(("Top links", bars.collect::<Vec<_>>()));
     }
@@ -97,9 +97,9 @@ pub struct Recent(Latest, String, chrono_tz::Tz);
 
 pub async fn latest(app: &App, view: &View, query: &Query) -> Result<Vec<Recent>> {
     let clicks = app.stats.latest(&view.scope, query, LATEST_CLICKS).await?;
-    let codes = links::codes_of(app.db.pool(), &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
+    let names = links::names_of(app.db.pool(), &clicks.iter().map(|click| click.link).collect::<Vec<_>>()).await?;
     let recent = |click: Latest| {
-        let code = codes.get(&click.link).map_or("A purged link".into(), |code| format!("/{code}"));
+        let code = names.get(&click.link).map_or("A purged link".into(), links::Name::label);
         Recent(click, code, query.zone)
     };
     Ok(clicks.into_iter().map(recent).collect())

@@ -44,7 +44,7 @@ impl View {
             None => None,
         };
         let scope = match (&link, parameters.text("tag")) {
-            (Some(link), _) => Scope::link(link),
+            (Some(link), _) => Scope::link(&app.catalog, link),
             (None, Some(tag)) => Scope::tag(&app.catalog, &user.actor, &tag).await?,
             (None, None) => Scope::workspace(&user.actor),
         };
@@ -77,7 +77,7 @@ impl View {
         Ok(Self {
             path: format!("/app/shared/{token}"),
             parameters,
-            scope: Scope::link(&link),
+            scope: Scope::link(&app.catalog, &link),
             link: Some(link),
             is_shared: true,
             may_edit: false,

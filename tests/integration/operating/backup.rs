@@ -112,13 +112,14 @@ async fn a_backup_replaces_only_an_earlier_one_and_only_once_it_is_whole() {
 }
 
 #[tokio::test]
-async fn a_backup_leaves_out_uploaded_files_and_sessions() {
+async fn a_backup_leaves_out_uploaded_files_sessions_and_attempts() {
     let old = Server::start().await;
     with_file(old.signed_in(EMAIL).await.request("POST", "/app/transfer")).ask().await.location();
     old.instance.execute("INSERT INTO upload_refusals VALUES (1, 2, 'A cell of the file')").await;
+    old.instance.execute("TRUNCATE attempts; INSERT INTO attempts VALUES ('address', 1, now() + '1 hour')").await;
     let new = Instance::external().await;
     stdout(new.run(&["restore", &back_up(&old.instance)], ""));
-    for table in ["uploads", "upload_parts", "upload_refusals", "tower_sessions.session"] {
+    for table in ["attempts", "uploads", "upload_parts", "upload_refusals", "tower_sessions.session"] {
         let count = format!("SELECT count(*) FROM {table}");
         assert_eq!([old.instance.select(&count).await, new.select(&count).await], ["1", "0"], "{table}");
     }

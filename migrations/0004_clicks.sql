@@ -62,7 +62,7 @@ CREATE UNLOGGED TABLE visitor_keys (
 );
 
 -- Summaries of a workspace's clicks (link 0) or a busy link's, by UTC
--- quarter-hour (span 0), three hours (1), day (2), third of a month (3) and month (4).
+-- quarter-hour (span 0), three hours (1), half-day (2), day (3), third of a month (4) and month (5).
 CREATE TABLE rollups (
     workspace_id bigint      NOT NULL,
     link_id      bigint      NOT NULL,

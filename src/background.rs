@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use nix::libc;
 use tokio::{
     runtime::{Builder, Runtime},
     task::JoinHandle,
@@ -14,10 +15,8 @@ const NICENESS: i32 = 10;
 
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     let mut builder = Builder::new_multi_thread();
-    // Elsewhere this would lower the priority of the whole process.
     #[cfg(target_os = "linux")]
-    // SAFETY: nice takes no pointer, and changes only the calling thread's priority.
-    builder.on_thread_start(|| _ = unsafe { nix::libc::nice(NICENESS) });
+    builder.on_thread_start(demote_thread);
     builder.thread_name("background").enable_all().build().expect("threads can be started")
 });
 
@@ -30,10 +29,21 @@ pub async fn run<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send
     AbortOnDropHandle::new(spawn(work)).await.map_err(Error::internal)?
 }
 
+/// Only Linux gives each thread a priority of its own.
+#[cfg(target_os = "linux")]
+fn demote_thread() {
+    // SAFETY: both change only the calling thread, and the one pointer is to a value that outlives the call.
+    unsafe {
+        // A batch thread interrupts nobody when it wakes, so it finds many rows waiting rather than one.
+        libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed());
+        libc::nice(NICENESS);
+    }
+}
+
 /// For a process that works for these threads. It keeps its priority if the system refuses.
 pub fn demote_process(id: u32) {
     // SAFETY: setpriority takes no pointer.
-    unsafe { nix::libc::setpriority(nix::libc::PRIO_PROCESS, id, NICENESS) };
+    unsafe { libc::setpriority(libc::PRIO_PROCESS, id, NICENESS) };
     // Linux may share time by session first, and each of PostgreSQL's processes has its own.
     _ = std::fs::write(format!("/proc/{id}/autogroup"), NICENESS.to_string());
 }

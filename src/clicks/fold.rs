@@ -47,7 +47,7 @@ pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<W
         return Ok(false);
     }
     // A longer span is rebuilt from the shorter, not added to, so that a value that rises slowly is never trimmed away.
-    for (span, made_of) in Span::ALL.into_iter().zip([Span::Quarter].into_iter().chain(Span::ALL)) {
+    for span in Span::ALL {
         if span != Span::Quarter {
             let widened = |place: Place| Place { starts_at: span.around(place.starts_at).start, ..place };
             summaries = summaries.into_keys().map(|place| (widened(place), Summary::default())).collect();
@@ -56,7 +56,7 @@ pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<W
         for places in places.chunks(REBUILT_AT_ONCE) {
             let taken = |place: &Place| (*place, summaries.get_mut(place).map(std::mem::take).unwrap_or_default());
             let mut some = places.iter().map(taken).collect();
-            store::rollups::absorb(connection, span, made_of, &mut some).await?;
+            store::rollups::absorb(connection, span, &mut some).await?;
             let rollups = some.into_iter().map(|(place, summary)| Rollup::at(place, span, summary));
             store::rollups::put(connection, span, &rollups.collect::<Vec<_>>()).await?;
         }

@@ -20,6 +20,7 @@ const MOST_LISTED_LINKS: usize = 2000;
 #[derive(Clone)]
 pub struct Selection<'a> {
     pub workspace: WorkspaceId,
+    /// Each at most once.
     pub links: Option<&'a [LinkId]>,
     pub during: Option<Range<DateTime<Utc>>>,
     /// An empty value selects the clicks that have none.
@@ -40,11 +41,15 @@ impl Selection<'_> {
         for dimension in Dimension::ALL.iter().filter(|_| self.with_values) {
             query.push(", ").push(dimension.name());
         }
-        query.push(" FROM clicks WHERE workspace_id = ").push_bind(self.workspace);
-        if let Some(links) = self.links {
-            let (before, after) = if links.len() <= MOST_LISTED_LINKS { ("", "") } else { ("SELECT unnest(", ")") };
-            query.push(format!(" AND link_id = ANY ({before}")).push_bind(links).push(after).push(")");
-        }
+        query.push(" FROM clicks");
+        match self.links {
+            Some(links) if links.len() > MOST_LISTED_LINKS => {
+                query.push(" JOIN unnest(").push_bind(links).push(") wanted (link_id) USING (link_id) WHERE")
+            }
+            Some(links) => query.push(" WHERE link_id = ANY (").push_bind(links).push(") AND"),
+            None => query.push(" WHERE"),
+        };
+        query.push(" workspace_id = ").push_bind(self.workspace);
         if let Some(during) = &self.during {
             query.push(" AND clicked_at >= ").push_bind(during.start).push(" AND clicked_at < ").push_bind(during.end);
         }

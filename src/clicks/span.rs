@@ -24,6 +24,7 @@ impl Quarter {
 pub enum Span {
     Quarter,
     ThreeHours,
+    HalfDay,
     Day,
     /// From the 1st, 11th or 21st of a month.
     TenDays,
@@ -32,21 +33,33 @@ pub enum Span {
 
 impl Span {
     /// Each is made of a few of the one before, so any range is made of few in all.
-    pub const ALL: [Self; 5] = [Self::Quarter, Self::ThreeHours, Self::Day, Self::TenDays, Self::Month];
+    pub const ALL: [Self; 6] = [Self::Quarter, Self::ThreeHours, Self::HalfDay, Self::Day, Self::TenDays, Self::Month];
+
+    /// What it is rebuilt from. A day goes back to its three-hour spans, which keep more values than its halves.
+    pub fn made_of(self) -> Self {
+        match self {
+            Self::Quarter | Self::ThreeHours => Self::Quarter,
+            Self::HalfDay | Self::Day => Self::ThreeHours,
+            Self::TenDays => Self::Day,
+            Self::Month => Self::TenDays,
+        }
+    }
 
     /// The span that `time` falls in.
     pub fn around(self, time: DateTime<Utc>) -> Range<DateTime<Utc>> {
         let day = time.date_naive().and_time(NaiveTime::MIN).and_utc();
+        let hours = |count: u32| {
+            let start = day + TimeDelta::hours((time.hour() / count * count).into());
+            start..start + TimeDelta::hours(count.into())
+        };
         match self {
             Self::Quarter => {
                 let start = Quarter::containing(time.timestamp_micros()).start();
                 start..start + TimeDelta::minutes(15)
             }
-            Self::ThreeHours => {
-                let start = day + TimeDelta::hours((time.hour() / 3 * 3).into());
-                start..start + TimeDelta::hours(3)
-            }
-            Self::Day => day..day + TimeDelta::days(1),
+            Self::ThreeHours => hours(3),
+            Self::HalfDay => hours(12),
+            Self::Day => hours(24),
             Self::TenDays => {
                 let (month, days_before) = (Self::Month.around(time), (day.day0() / 10 * 10).min(20));
                 let start = month.start + TimeDelta::days(days_before.into());

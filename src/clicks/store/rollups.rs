@@ -135,13 +135,8 @@ pub async fn take_parts(
     Ok(summaries)
 }
 
-/// Adds to each summary, which covers one `span`, the stored rollups of length `made_of` that lie within it.
-pub async fn absorb(
-    connection: &mut PgConnection,
-    span: Span,
-    made_of: Span,
-    summaries: &mut BTreeMap<Place, Summary>,
-) -> Result<()> {
+/// Adds to each summary, which covers one `span`, the stored rollups that it is made of.
+pub async fn absorb(connection: &mut PgConnection, span: Span, summaries: &mut BTreeMap<Place, Summary>) -> Result<()> {
     let places: Vec<Place> = summaries.keys().copied().collect();
     let query = sqlx::query_as!(
         Row,
@@ -155,7 +150,7 @@ pub async fn absorb(
         &column(&places, |place| place.link.0),
         &column(&places, |place| place.starts_at),
         &column(&places, |place| span.around(place.starts_at).end),
-        made_of as i16,
+        span.made_of() as i16,
     );
     let mut rows = query.fetch(connection);
     while let Some(row) = rows.try_next().await? {
@@ -187,11 +182,11 @@ pub async fn delete_within_days(
              DELETE FROM rollup_parts WHERE (workspace_id, link_id) = ($1, 0) AND starts_at >= $2 AND starts_at < $3
          )
          DELETE FROM rollups
-         WHERE (workspace_id, link_id) = ($1, 0) AND span = ANY ($4) AND starts_at >= $2 AND starts_at < $3",
+         WHERE (workspace_id, link_id) = ($1, 0) AND span < $4 AND starts_at >= $2 AND starts_at < $3",
         workspace.0,
         range.start,
         range.end,
-        &[Span::Quarter as i16, Span::ThreeHours as i16],
+        Span::Day as i16,
     );
     query.execute(connection).await?;
     Ok(())

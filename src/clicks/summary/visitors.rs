@@ -84,10 +84,11 @@ impl Visitors {
         if self.sketch.is_empty() {
             return HeadCount { count: self.counted.count + self.hashes.len() as u64, ..self.counted };
         }
-        let mut by_rank = [0; 256];
-        self.sketch.iter().for_each(|&rank| by_rank[usize::from(rank)] += 1);
-        let sum = (0..).zip(by_rank).map(|(rank, registers)| registers as f64 * 0.5_f64.powi(rank)).sum();
-        let sketch = HyperLogLog::from_parts(self.sketch.as_slice().into(), FixedState::default(), by_rank[0], sum);
+        let empty = self.sketch.iter().map(|&rank| u32::from(rank == 0)).sum::<u32>() as usize;
+        // The sum of 2 to the minus rank, in whole numbers.
+        const ONE: u64 = 1 << (RANK_BITS + 1);
+        let sum = self.sketch.iter().map(|rank| ONE >> rank).sum::<u64>() as f64 / ONE as f64;
+        let sketch = HyperLogLog::from_parts(self.sketch.as_slice().into(), FixedState::default(), empty, sum);
         HeadCount { count: self.counted.count + sketch.count() as u64, is_estimate: true }
     }
 

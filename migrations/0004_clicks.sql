@@ -62,7 +62,7 @@ CREATE UNLOGGED TABLE visitor_keys (
 );
 
 -- Summaries of a workspace's clicks (link 0) or a busy link's, by UTC
--- quarter-hour (span 0), three hours (1), half-day (2), day (3), third of a month (4) and month (5).
+-- quarter-hour (span 0), three hours (1), six hours (2), half-day (3), day (4), third of a month (5) and month (6).
 CREATE TABLE rollups (
     workspace_id bigint      NOT NULL,
     link_id      bigint      NOT NULL,

@@ -24,6 +24,7 @@ impl Quarter {
 pub enum Span {
     Quarter,
     ThreeHours,
+    SixHours,
     HalfDay,
     Day,
     /// From the 1st, 11th or 21st of a month.
@@ -33,15 +34,26 @@ pub enum Span {
 
 impl Span {
     /// Each is made of a few of the one before, so any range is made of few in all.
-    pub const ALL: [Self; 6] = [Self::Quarter, Self::ThreeHours, Self::HalfDay, Self::Day, Self::TenDays, Self::Month];
+    pub const ALL: [Self; 7] =
+        [Self::Quarter, Self::ThreeHours, Self::SixHours, Self::HalfDay, Self::Day, Self::TenDays, Self::Month];
 
-    /// What it is rebuilt from. A day goes back to its three-hour spans, which keep more values than its halves.
+    /// What it is rebuilt from. Up to a day that is three-hour spans, which keep the most values.
     pub fn made_of(self) -> Self {
         match self {
             Self::Quarter | Self::ThreeHours => Self::Quarter,
-            Self::HalfDay | Self::Day => Self::ThreeHours,
+            Self::SixHours | Self::HalfDay | Self::Day => Self::ThreeHours,
             Self::TenDays => Self::Day,
             Self::Month => Self::TenDays,
+        }
+    }
+
+    /// The most that it can have, if it is made of whole days.
+    pub fn most_days(self) -> Option<i32> {
+        match self {
+            Self::Day => Some(1),
+            Self::TenDays => Some(11),
+            Self::Month => Some(31),
+            _ => None,
         }
     }
 
@@ -58,6 +70,7 @@ impl Span {
                 start..start + TimeDelta::minutes(15)
             }
             Self::ThreeHours => hours(3),
+            Self::SixHours => hours(6),
             Self::HalfDay => hours(12),
             Self::Day => hours(24),
             Self::TenDays => {

@@ -35,6 +35,7 @@ impl Sink for HashMap<LinkId, Summary> {
 }
 
 /// Fills a sink for each range. Each link is read in only one way, so no click counts twice.
+/// If retention drops a month between the two reads, this one answer may lack it.
 pub(super) async fn collect<S: Sink, const COUNT: usize>(
     connection: &mut PgConnection,
     scope: &Scope,

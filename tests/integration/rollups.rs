@@ -141,3 +141,27 @@ async fn a_value_that_is_rare_in_each_hour_is_counted_whole_for_its_day() {
     eventually(async || server.instance.select("SELECT count(*) FROM rollup_parts").await == "0").await;
     assert_eq!(server.get("/stats").await["referrers"][0], json!({"value": "steady.example", "clicks": 8}));
 }
+
+#[tokio::test]
+async fn a_new_click_leaves_the_visitors_of_earlier_months_as_they_were() {
+    let server = Server::start().await;
+    server.link("l1", json!({})).await;
+    let (db, mut random) = (Db::from_pool(server.instance.pool()), StdRng::seed_from_u64(5));
+    let mut store = async |days: Vec<i64>| {
+        let mut records = Vec::new();
+        for day in days {
+            let at = (FIRST_DAY + TimeDelta::days(day)).and_hms_opt(0, 0, 0).unwrap().and_utc().timestamp_micros();
+            let (workspace, link) = (WorkspaceId(1), LinkId(1));
+            Click { workspace, link, at, visitor: random.random(), is_bot: false, values: [""; 13] }
+                .append_to(&mut records);
+        }
+        Batch::new(records).store(&db, BatchId { run: uuid::Uuid::new_v4(), number: 1 }).await.unwrap();
+    };
+    // Each month has few enough to be counted exactly, but not both together.
+    store([[0; 3000], [20; 3000]].concat()).await;
+    clicks::tidy(&db, None).await.unwrap();
+    eventually(async || server.instance.select("SELECT count(*) FROM rollup_parts").await == "0").await;
+    store(vec![60]).await;
+    let stats = server.get("/stats").await;
+    assert_eq!(json!([stats["visitors"], stats["visitors_estimated"]]), json!([6001, false]));
+}

@@ -48,12 +48,12 @@ pub async fn read(
            FROM (
                SELECT link_id FROM link_totals WHERE link_id = ANY ($2) AND rolled_up UNION ALL SELECT 0 WHERE $2 IS NULL
            ) owners (link), LATERAL (
-               SELECT * FROM unnest($3::smallint[], $4::timestamptz[], $5::timestamptz[], $6::bool[], $7::bool[], $8::bool[])
-                   piece (length, since, until, with_visitors, with_breakdowns, whole_days),
+               SELECT * FROM unnest($3::smallint[], $4::timestamptz[], $5::timestamptz[], $6::bool[], $7::bool[], $8::int[])
+                   piece (length, since, until, with_visitors, with_breakdowns, days),
                LATERAL (
-                   SELECT found.*, whole_days AND NOT EXISTS (
+                   SELECT found.*, days IS NOT NULL AND NOT EXISTS (
                               SELECT FROM rollup_parts WHERE (workspace_id, link_id) = ($1, link)
-                                AND starts_at >= found.starts_at AND starts_at < until
+                                AND starts_at >= found.starts_at AND starts_at < found.starts_at + days * interval '24 hours'
                           ) AS is_whole
                    FROM rollups found WHERE (workspace_id, link_id, span) = ($1, link, length)
                      AND starts_at >= since AND starts_at < until
@@ -70,7 +70,7 @@ pub async fn read(
         &column(&pieces, |(_, piece, _)| piece.end),
         &column(&pieces, |(.., detail)| *detail >= Detail::Visitors),
         &column(&pieces, |(.., detail)| *detail >= Detail::Breakdowns),
-        &column(&pieces, |(span, ..)| !shares_visitors && *span >= Span::Day),
+        column(&pieces, |(span, ..)| span.most_days().filter(|_| !shares_visitors)) as _,
     );
     let mut rows = query.fetch(connection);
     while let Some(row) = rows.try_next().await? {

@@ -43,7 +43,10 @@ impl<K: Hash + Ord + Clone> Tally<K> {
     pub fn absorb(&mut self, counts: impl ExactSizeIterator<Item = (impl Into<K>, u64)>, other: u64) {
         self.other += other;
         self.bound();
-        self.counts.reserve(counts.len());
+        if self.counts.capacity() < self.counts.len() + counts.len() {
+            // Ample, since each growth moves every entry.
+            self.counts.reserve(counts.len() + self.counts.len().min(MOST_IN_MEMORY / 10) * 2);
+        }
         counts.for_each(|(value, clicks)| *self.counts.entry(value.into()).or_default() += clicks);
     }
 

@@ -6,7 +6,7 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt, stream};
-use tokio::io::AsyncWriteExt;
+use tokio::{io::AsyncWriteExt, sync::Semaphore};
 
 use super::{Observer, Options, Plan, Refusal, Report, Source, read};
 use crate::{
@@ -24,6 +24,9 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 const REFUSALS_AT_ONCE: i64 = 5000;
 /// Each is stored with its reason, which can be a hundred times as long as its row.
 const MOST_REFUSALS: u64 = 100_000;
+
+/// Each running import has two database connections of its own. Further ones wait.
+static TURNS: Semaphore = Semaphore::const_new(3);
 
 pub struct Upload {
     pub id: i64,
@@ -111,8 +114,12 @@ pub async fn start(db: &Db, upload: &Upload, plan: Plan, options: &Options) -> R
     let (db, id) = (db.clone(), upload.id);
     crate::background::spawn(async move {
         let mut recorder = Recorder { db: &db, id };
+        let in_turn = async {
+            let _turn = TURNS.acquire().await;
+            plan.run(&mut recorder).await
+        };
         let outcome = tokio::select! {
-            outcome = plan.run(&mut recorder) => outcome,
+            outcome = in_turn => outcome,
             never = show_life(&db, id) => match never {},
         };
         let is_spent = outcome.as_ref().is_ok_and(Report::is_complete);

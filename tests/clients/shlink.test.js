@@ -7,12 +7,13 @@ import { FetchHttpClient } from "@shlinkio/shlink-js-sdk/fetch";
 import { NodeHttpClient } from "@shlinkio/shlink-js-sdk/node";
 import { startServer } from "../../end2end/server.js";
 
-let server, client;
+let server, apiKey, client;
 
 beforeEach(async () => {
   server = await startServer();
   server.run(["user", "add", "owner@example.com", "--password-stdin"], "correct horse");
-  client = new ShlinkApiClient(new FetchHttpClient(), { baseUrl: server.url, apiKey: server.run(["key", "add", "owner@example.com"]) });
+  apiKey = server.run(["key", "add", "owner@example.com"]);
+  client = new ShlinkApiClient(new FetchHttpClient(), { baseUrl: server.url, apiKey });
 });
 afterEach(() => server.stop());
 
@@ -35,7 +36,10 @@ test("a short URL is created, read, edited and deleted", async () => {
 });
 
 test("forwardQuery can be turned off for an address without a scheme", async () => {
-  const link = await client.createShortUrl({ longUrl: "example.com/bare", forwardQuery: false });
+  // The SDK leaves out every false value of a new link.
+  const headers = { "X-Api-Key": apiKey };
+  const body = JSON.stringify({ longUrl: "example.com/bare", forwardQuery: false });
+  const link = await (await fetch(`${server.url}/rest/v3/short-urls`, { method: "POST", headers, body })).json();
   assert.equal((await fetch(`${link.shortUrl}?a=1`, { redirect: "manual" })).headers.get("location"), "https://example.com/bare");
 });
 

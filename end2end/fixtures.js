@@ -15,6 +15,11 @@ export async function signIn(page, email = EMAIL, password = PASSWORD) {
   await page.getByRole("button", { name: "Sign in", exact: true }).click();
 }
 
+export function shut(httpServer) {
+  httpServer.close();
+  httpServer.closeAllConnections();
+}
+
 export async function unfold(page, ...titles) {
   for (const title of titles) {
     const summary = page.locator("summary", { hasText: title }).first();
@@ -56,7 +61,7 @@ export const test = base.extend({
     const site = createServer((request, response) => response.end(`${request.method} ${request.url}`)).listen(0, "127.0.0.1");
     await once(site, "listening");
     await use(`http://127.0.0.1:${site.address().port}`);
-    site.close().closeAllConnections();
+    shut(site);
   },
 
   page: async ({ page }, use) => {

@@ -14,6 +14,8 @@ export default {
     viewport: { width: 1200, height: 800 },
     launchOptions: {
       executablePath: process.env.CHROMIUM,
+      // In the plain C locale, Chromium cannot save a file under a name with an accent.
+      env: { ...process.env, LC_ALL: "C.UTF-8" },
       // Nothing but loopback can be reached. Names under .test stand for servers on plain HTTP.
       args: ["--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"],
     },

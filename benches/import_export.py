@@ -1,6 +1,5 @@
 """Import and export at 100,000 and 1 million rows, beside a bare COPY of the same rows with the same indexes."""
 
-import os
 import statistics
 import subprocess
 import time
@@ -17,15 +16,13 @@ EXPORTED = """SELECT code, url, title, tags, clicks, created_at, starts_at, expi
 
 def measure(server: Waypost, *command: str) -> tuple[float, float]:
     """Seconds and peak megabytes of a command that shares the database's core."""
-    began = time.perf_counter()
+    began, peak = time.perf_counter(), server.folder / "peak"
+    # Through time(1), since a child of this process would start with this process's peak.
+    watched = ["taskset", "-c", "0", "/usr/bin/time", "--format=%M", f"--output={peak}", *command]
     with (server.folder / "output").open("w") as output:
-        process = subprocess.Popen(
-            ["taskset", "-c", "0", *command], env=server.environment, stdout=output, stderr=output
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit((server.folder / "output").read_text()[-2000:])
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6
+        if subprocess.call(watched, env=server.environment, stdout=output, stderr=output):
+            raise SystemExit((server.folder / "output").read_text()[-2000:])
+    return time.perf_counter() - began, int(peak.read_text()) * 1024 / 1e6
 
 
 def one_round(server: Waypost, file: Path, rows: int) -> dict[str, tuple[float, float, float]]:

@@ -100,7 +100,7 @@ impl Command {
             Batch::new(records).store(db, BatchId { run, number: number.cast_signed() }).await?;
             progress.inc(count);
         }
-        clicks::tidy(db, None).await?;
+        clicks::tidy(db).await?;
         progress.finish_and_clear();
         println!(
             "Generated {} links and {} clicks. Sign in as {EMAIL} with the password {password}",

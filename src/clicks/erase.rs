@@ -35,7 +35,8 @@ pub async fn link(connection: &mut PgConnection, workspace: WorkspaceId, link: L
             summaries.into_iter().map(|(quarter, summary)| Rollup::new(workspace, None, quarter.start(), summary));
         store::rollups::add_parts(connection, &parts.collect::<Vec<_>>()).await?;
     }
-    while fold::fold_some(connection, Some(workspace)).await? {}
+    let mut pass = fold::Pass::default();
+    while pass.fold_some(connection, Some(workspace)).await? {}
     Ok(())
 }
 

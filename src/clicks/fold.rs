@@ -24,28 +24,46 @@ use crate::{
 /// Unpacked, a summary can take a few hundred kilobytes.
 const REBUILT_AT_ONCE: usize = 24;
 
-/// Returns whether it finished within the time allowed. One node does it at a time.
-pub async fn tidy(db: &Db, allowed: Option<Duration>) -> Result<bool> {
-    let began = Instant::now();
-    while allowed.is_none_or(|allowed| began.elapsed() < allowed) {
-        let mut transaction = db.begin().await?;
-        store::log::lock_for_adding(&mut transaction).await?;
-        if !store::log::try_lock_for_tidying(&mut transaction).await?
-            || !(fold_some(&mut transaction, None).await? || store::totals::rank_some(&mut transaction).await?)
-        {
-            return Ok(true);
-        }
-        transaction.commit().await?;
-    }
-    Ok(false)
+pub async fn tidy(db: &Db) -> Result<()> {
+    Pass::default().advance(db, Duration::MAX).await.map(drop)
 }
 
-/// Returns whether there were any parts.
-pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<WorkspaceId>) -> Result<bool> {
-    let mut summaries = store::rollups::take_parts(connection, workspace).await?;
-    if summaries.is_empty() {
-        return Ok(false);
+/// One walk through the workspaces and links that have parts. If it began again after each new batch,
+/// it would rewrite the first ones without end, and never reach the last.
+#[derive(Default)]
+pub(super) struct Pass {
+    reached: Option<Place>,
+}
+
+impl Pass {
+    /// Returns whether it finished within the time allowed. One node does it at a time.
+    pub async fn advance(&mut self, db: &Db, allowed: Duration) -> Result<bool> {
+        let began = Instant::now();
+        while began.elapsed() < allowed {
+            let mut transaction = db.begin().await?;
+            store::log::lock_for_adding(&mut transaction).await?;
+            if !store::log::try_lock_for_tidying(&mut transaction).await?
+                || !(self.fold_some(&mut transaction, None).await?
+                    || store::totals::rank_some(&mut transaction).await?)
+            {
+                return Ok(true);
+            }
+            transaction.commit().await?;
+        }
+        Ok(false)
     }
+
+    /// Returns whether there were any parts.
+    pub async fn fold_some(&mut self, connection: &mut PgConnection, workspace: Option<WorkspaceId>) -> Result<bool> {
+        let summaries = store::rollups::take_parts(connection, workspace, self.reached).await?;
+        let Some(&last) = summaries.keys().next_back() else { return Ok(false) };
+        self.reached = Some(last);
+        fold(connection, summaries).await?;
+        Ok(true)
+    }
+}
+
+async fn fold(connection: &mut PgConnection, mut summaries: BTreeMap<Place, Summary>) -> Result<()> {
     // A longer span is rebuilt from the shorter, not added to, so that a value that rises slowly is never trimmed away.
     for span in Span::ALL {
         if span != Span::Quarter {
@@ -61,7 +79,7 @@ pub(super) async fn fold_some(connection: &mut PgConnection, workspace: Option<W
             store::rollups::put(connection, span, &rollups.collect::<Vec<_>>()).await?;
         }
     }
-    Ok(true)
+    Ok(())
 }
 
 /// Gives links rollups of their own, made from their rows so far.

@@ -113,20 +113,24 @@ impl Stages {
 
     async fn keep_flushing(self: Arc<Self>) {
         let (mut tidied_at, mut is_untidy) = (Instant::now(), true);
+        let mut pass = None;
         loop {
             let began = Instant::now();
             let stored = self.flush(Spool::seal_if_due).await.unwrap_or_default();
             is_untidy |= stored > 0;
             let is_quiet = stored == 0 && self.spool.lock().bytes() == 0;
-            if tidied_at.elapsed() >= if is_untidy && is_quiet { TIDY_WHEN_QUIET_AFTER } else { TIDY_EVERY } {
+            let pause = if is_untidy && is_quiet { TIDY_WHEN_QUIET_AFTER } else { TIDY_EVERY };
+            if pass.is_some() || tidied_at.elapsed() >= pause {
+                // Batches that arrive during a pass may leave parts behind it.
+                is_untidy &= pass.is_some();
                 let tidy = async {
                     self.keys.agree(&self.db).await?;
-                    fold::tidy(&self.db, Some(FLUSH_EVERY)).await
+                    pass.get_or_insert_with(fold::Pass::default).advance(&self.db, FLUSH_EVERY).await
                 };
                 match self.db.unless_down(tidy).await.flatten() {
                     // There is more to do, after the next flush.
                     Ok(false) => continue,
-                    done => (tidied_at, is_untidy) = (Instant::now(), done.is_err()),
+                    done => (tidied_at, is_untidy, pass) = (Instant::now(), is_untidy || done.is_err(), None),
                 }
             }
             sleep(FLUSH_EVERY.saturating_sub(began.elapsed())).await;

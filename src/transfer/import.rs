@@ -90,7 +90,7 @@ impl Plan {
         }
         reader.await.map_err(Error::internal)??;
         if !self.dry_run {
-            clicks::tidy(db, None).await?;
+            clicks::tidy(db).await?;
         }
         Ok(())
     }

@@ -110,7 +110,7 @@ async fn rollups_equal_rows_with_late_and_repeated_batches() {
             Batch::new(records.clone()).store(&db, *id).await.unwrap();
         }
         if random.random() {
-            clicks::tidy(&db, None).await.unwrap();
+            clicks::tidy(&db).await.unwrap();
         }
         for _ in 0..10 {
             compare(&server, &pool, &mut random).await;
@@ -137,7 +137,7 @@ async fn a_value_that_is_rare_in_each_hour_is_counted_whole_for_its_day() {
     }
     let db = Db::from_pool(server.instance.pool());
     Batch::new(records).store(&db, BatchId { run: uuid::Uuid::new_v4(), number: 1 }).await.unwrap();
-    clicks::tidy(&db, None).await.unwrap();
+    clicks::tidy(&db).await.unwrap();
     eventually(async || server.instance.select("SELECT count(*) FROM rollup_parts").await == "0").await;
     assert_eq!(server.get("/stats").await["referrers"][0], json!({"value": "steady.example", "clicks": 8}));
 }
@@ -159,7 +159,7 @@ async fn a_new_click_leaves_the_visitors_of_earlier_months_as_they_were() {
     };
     // Each month has few enough to be counted exactly, but not both together.
     store([[0; 3000], [20; 3000]].concat()).await;
-    clicks::tidy(&db, None).await.unwrap();
+    clicks::tidy(&db).await.unwrap();
     eventually(async || server.instance.select("SELECT count(*) FROM rollup_parts").await == "0").await;
     store(vec![60]).await;
     let stats = server.get("/stats").await;

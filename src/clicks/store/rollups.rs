@@ -111,6 +111,7 @@ impl Row {
 pub async fn take_parts(
     connection: &mut PgConnection,
     workspace: Option<WorkspaceId>,
+    from_owner_of: Option<Place>,
 ) -> Result<BTreeMap<Place, Summary>> {
     let query = sqlx::query_as!(
         Row,
@@ -120,13 +121,15 @@ pub async fn take_parts(
                         dense_rank() OVER (ORDER BY workspace_id, link_id) AS owner
                  FROM (
                      SELECT ctid, workspace_id, link_id, starts_at, octet_length(visitors) + octet_length(breakdowns) AS bytes
-                     FROM rollup_parts WHERE (workspace_id = $1) IS NOT FALSE
+                     FROM rollup_parts WHERE (workspace_id = $1) IS NOT FALSE AND (workspace_id, link_id) >= ($2, $3)
                      ORDER BY workspace_id, link_id, starts_at LIMIT 2000
                  ) first
              ) counted WHERE before < 1000000 AND owner <= 100
          ))
          RETURNING workspace_id, link_id, starts_at, timeline, visitors, breakdowns",
         workspace.map(|workspace| workspace.0),
+ from_owner_of.map_or(0, |place| place.workspace.0),
+ from_owner_of.map_or(0, |place| place.link.0),
     );
     let (mut rows, mut summaries) = (query.fetch(connection), BTreeMap::new());
     while let Some(row) = rows.try_next().await? {

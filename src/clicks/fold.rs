@@ -28,33 +28,39 @@ pub async fn tidy(db: &Db) -> Result<()> {
     Pass::default().advance(db, Duration::MAX).await.map(drop)
 }
 
-/// One walk through the workspaces and links that have parts. If it began again after each new batch,
-/// it would rewrite the first ones without end, and never reach the last.
+/// One walk through the workspaces and links that have parts, and then the ranking. If it began again after each
+/// new batch, it would rewrite the first ones without end, and never reach the last.
 #[derive(Default)]
-pub(super) struct Pass {
+pub struct Pass {
     reached: Option<Place>,
+    is_folded: bool,
 }
 
 impl Pass {
-    /// Returns whether it finished within the time allowed. One node does it at a time.
+    /// Takes one step at least, and returns whether it finished within the time allowed. One node does it at a time.
     pub async fn advance(&mut self, db: &Db, allowed: Duration) -> Result<bool> {
         let began = Instant::now();
-        while began.elapsed() < allowed {
+        loop {
             let mut transaction = db.begin().await?;
             store::log::lock_for_adding(&mut transaction).await?;
-            if !store::log::try_lock_for_tidying(&mut transaction).await?
-                || !(self.fold_some(&mut transaction, None).await?
-                    || store::totals::rank_some(&mut transaction).await?)
-            {
+            if !store::log::try_lock_for_tidying(&mut transaction).await? {
                 return Ok(true);
             }
+            self.is_folded = self.is_folded || !self.fold_some(&mut transaction, None).await?;
+            let is_finished = self.is_folded && store::totals::rank_some(&mut transaction).await?;
             transaction.commit().await?;
+            if is_finished || began.elapsed() >= allowed {
+                return Ok(is_finished);
+            }
         }
-        Ok(false)
     }
 
     /// Returns whether there were any parts.
-    pub async fn fold_some(&mut self, connection: &mut PgConnection, workspace: Option<WorkspaceId>) -> Result<bool> {
+    pub(super) async fn fold_some(
+        &mut self,
+        connection: &mut PgConnection,
+        workspace: Option<WorkspaceId>,
+    ) -> Result<bool> {
         let summaries = store::rollups::take_parts(connection, workspace, self.reached).await?;
         let Some(&last) = summaries.keys().next_back() else { return Ok(false) };
         self.reached = Some(last);

@@ -19,7 +19,7 @@ mod visitor_keys;
 
 pub use self::{
     click::{Click, Dimension},
-    fold::tidy,
+    fold::{Pass, tidy},
     pipeline::Pipeline,
     queue::{Hit, Queue},
     span::{Quarter, Span},

@@ -165,3 +165,36 @@ async fn a_new_click_leaves_the_visitors_of_earlier_months_as_they_were() {
     let stats = server.get("/stats").await;
     assert_eq!(json!([stats["visitors"], stats["visitors_estimated"]]), json!([6001, false]));
 }
+
+#[tokio::test]
+async fn a_pass_reaches_every_link_and_ends_while_batches_keep_coming() {
+    // No server, whose own passes would do the work.
+    let instance = Instance::external().await;
+    instance.add_user("owner@example.com");
+    let links = "
+        INSERT INTO links (workspace_id, created_by, created_at, domain_id, enabled, code, url, tags, search)
+        SELECT 1, 1, now(), 0, true, 'c' || n, 'https://example.com/', '{}', '' FROM generate_series(1, 2400) n;
+        INSERT INTO link_totals (link_id, workspace_id, rolled_up) SELECT id, 1, id <= 150 OR id = 2400 FROM links";
+    instance.execute(links).await;
+    let (db, midnight) = (Db::from_pool(instance.pool()), FIRST_DAY.and_hms_opt(0, 0, 0).unwrap().and_utc());
+    let click_twice_up_to = async |last: i64| {
+        let (mut records, at) = (Vec::new(), midnight.timestamp_micros());
+        for link in (1..=last).chain(1..=last).map(LinkId) {
+            Click { workspace: WorkspaceId(1), link, at, visitor: 0, is_bot: false, values: [""; 13] }
+                .append_to(&mut records);
+        }
+        Batch::new(records).store(&db, BatchId { run: uuid::Uuid::new_v4(), number: 1 }).await.unwrap();
+    };
+    click_twice_up_to(2400).await;
+    let unranked = "SELECT count(*) FROM link_totals WHERE ranked_clicks <> clicks";
+    assert_eq!(instance.select(unranked).await, "2400");
+
+    let (mut pass, mut steps) = (clicks::Pass::default(), 0);
+    while !pass.advance(&db, std::time::Duration::ZERO).await.unwrap() {
+        steps += 1;
+        assert!(steps < 5, "the pass does not end");
+        click_twice_up_to(2300).await;
+    }
+    assert_eq!(instance.select("SELECT count(*) FROM rollups WHERE link_id = 2400").await, "7");
+    assert_eq!(instance.select(unranked).await, "0");
+}

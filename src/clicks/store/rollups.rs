@@ -128,8 +128,8 @@ pub async fn take_parts(
          ))
          RETURNING workspace_id, link_id, starts_at, timeline, visitors, breakdowns",
         workspace.map(|workspace| workspace.0),
- from_owner_of.map_or(0, |place| place.workspace.0),
- from_owner_of.map_or(0, |place| place.link.0),
+        from_owner_of.map_or(0, |place| place.workspace.0),
+        from_owner_of.map_or(0, |place| place.link.0),
     );
     let (mut rows, mut summaries) = (query.fetch(connection), BTreeMap::new());
     while let Some(row) = rows.try_next().await? {

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, ops::Range};
 
 use chrono::{DateTime, Utc};
 use foldhash::HashMap;
+use futures_util::TryStreamExt;
 use sqlx::PgConnection;
 
 use crate::{
@@ -15,6 +16,7 @@ use crate::{
 const BUSY: i64 = 2000;
 /// A batch that touches more links than this may leave their ranking for later.
 const MOST_RANKED_AT_ONCE: usize = 2000;
+const MOST_BATCHES_RANKED: i64 = 30;
 
 pub struct Increase {
     pub link: LinkId,
@@ -54,16 +56,23 @@ pub async fn add(connection: &mut PgConnection, increases: &[Increase]) -> Resul
     Ok(busy.into_iter().map(|row| (row.link_id.into(), row.rolled_up)).collect())
 }
 
-/// Returns whether any ranking had been left for later.
+/// Ranks links that batches left for later, and returns whether those were the last.
 pub async fn rank_some(connection: &mut PgConnection) -> Result<bool> {
     let query = sqlx::query_scalar!(
-        "DELETE FROM unranked_links WHERE ctid = ANY (ARRAY(SELECT ctid FROM unranked_links LIMIT 30)) RETURNING link_ids",
+        "DELETE FROM unranked_links WHERE ctid = ANY (ARRAY(SELECT ctid FROM unranked_links LIMIT $1)) RETURNING link_ids",
+        MOST_BATCHES_RANKED,
     );
-    let mut links = query.fetch_all(&mut *connection).await?.concat();
-    links.sort_unstable();
-    links.dedup();
+    let (mut rows, mut links, mut batches) = (query.fetch(&mut *connection), Vec::new(), 0);
+    // Merged as they arrive, since batches mostly name the same links.
+    while let Some(more) = rows.try_next().await? {
+        links.extend(more);
+        links.sort();
+        links.dedup();
+        batches += 1;
+    }
+    drop(rows);
     rank(connection, &links).await?;
-    Ok(!links.is_empty())
+    Ok(batches < MOST_BATCHES_RANKED)
 }
 
 async fn rank(connection: &mut PgConnection, links: &[i64]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::store;
+use super::{Link, store};
 use crate::{
     db::{Db, LinkId, Transaction, WorkspaceId},
     error::Result,
@@ -11,11 +11,13 @@ use crate::{
 const AT_ONCE: i64 = 5000;
 
 /// Erases some of the links that expired or were deleted before `cutoff`, and frees their codes.
+/// A held link's stay reserved, or its owner could wait and then create it again.
 pub async fn ended_before(transaction: &mut Transaction, cutoff: DateTime<Utc>) -> Result<Vec<(WorkspaceId, LinkId)>> {
     let ids = store::purge::lock_ended(transaction, cutoff, AT_ONCE).await?;
     let erased = erase(transaction, &ids).await?;
-    store::purge::free_addresses(transaction, &ids).await?;
-    Ok(erased)
+    let freed: Vec<LinkId> = erased.iter().filter(|link| link.hold.is_none()).map(|link| link.id).collect();
+    store::purge::free_addresses(transaction, &freed).await?;
+    Ok(erased.iter().map(|link| (link.workspace, link.id)).collect())
 }
 
 /// Erases a workspace's links. Their codes stay reserved, and answer 410.
@@ -33,10 +35,10 @@ pub async fn old_idempotency_keys(db: &Db) -> Result<()> {
     store::idempotency::prune(db.pool()).await
 }
 
-async fn erase(transaction: &mut Transaction, ids: &[LinkId]) -> Result<Vec<(WorkspaceId, LinkId)>> {
+async fn erase(transaction: &mut Transaction, ids: &[LinkId]) -> Result<Vec<Link>> {
     let links = store::read::by_ids(&mut **transaction, ids).await?;
     store::addresses::announce(transaction, ids).await?;
     store::purge::erase(transaction, ids).await?;
     store::tags::count(transaction, links.iter().map(|link| (link, -1))).await?;
-    Ok(links.iter().map(|link| (link.workspace, link.id)).collect())
+    Ok(links)
 }

@@ -1,5 +1,7 @@
 //! The blocklist, holds and reports.
 
+use nix::sys::signal::Signal;
+
 use crate::harness::*;
 
 async fn decide(admin: &Browser<'_>, link: u32, verdict: &str) {
@@ -206,4 +208,19 @@ async fn a_blocked_link_keeps_its_alias_when_it_is_deleted() {
     server.try_create(json!({"alias": "bait", "url": "https://example.com/"})).await.problem(409, "alias_taken");
     server.instance.import("code,url\nbait,https://example.com/\nother,https://example.com/\n", &[]);
     assert_eq!((server.status_of("/other").await, server.status_of("/bait").await), (302, 410));
+}
+
+#[tokio::test]
+async fn a_purge_does_not_free_the_code_of_a_link_that_was_taken_down() {
+    let mut server = Server::with(&[("WAYPOST_PURGE_AFTER", "7d")]).await;
+    server.link("bait", json!({})).await;
+    server.link("fine", json!({})).await;
+    decide(&server.new_admin().await, 1, "take_down").await;
+    server.instance.execute("UPDATE links SET deleted_at = now() - interval '8 days'").await;
+    server.stop(Signal::SIGTERM);
+    server.resume();
+    eventually(async || server.status_of("/fine").await == 404).await;
+    assert_eq!(server.instance.select("SELECT count(*) FROM links").await, "0");
+    assert_eq!(server.status_of("/bait").await, 410);
+    server.try_create(json!({"alias": "bait", "url": "https://example.com/"})).await.problem(409, "alias_taken");
 }

@@ -78,7 +78,7 @@ pub struct Config {
     #[arg(long, env = "WAYPOST_DEFAULT_LIFETIME", global = true, value_parser = period, value_name = "PERIOD")]
     pub default_lifetime: Option<Duration>,
 
-    /// Purge links, and free their codes, this long after they expired or were deleted [default: never]
+    /// Purge links, and free the codes of those not on hold, this long after they expired or were deleted [default: never]
     #[arg(long, env = "WAYPOST_PURGE_AFTER", global = true, value_parser = period, value_name = "PERIOD")]
     pub purge_after: Option<Duration>,
 

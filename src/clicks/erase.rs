@@ -36,7 +36,7 @@ pub async fn link(connection: &mut PgConnection, workspace: WorkspaceId, link: L
         store::rollups::add_parts(connection, &parts.collect::<Vec<_>>()).await?;
     }
     let mut pass = fold::Pass::default();
-    while pass.fold_some(connection, Some(workspace)).await? {}
+    while !pass.fold_some(connection, Some(workspace)).await? {}
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use sqlx::PgConnection;
+use tokio::time::sleep;
 
 use super::{
     Quarter, Span,
@@ -23,6 +24,7 @@ use crate::{
 
 /// Unpacked, a summary can take a few hundred kilobytes.
 const REBUILT_AT_ONCE: usize = 24;
+const TURN_WAIT: Duration = Duration::from_millis(100);
 
 pub async fn tidy(db: &Db) -> Result<()> {
     Pass::default().advance(db, Duration::MAX).await.map(drop)
@@ -37,35 +39,42 @@ pub struct Pass {
 }
 
 impl Pass {
-    /// Takes one step at least, and returns whether it finished within the time allowed. One node does it at a time.
+    /// Tries one step at least, and returns whether it finished within the time allowed. Nodes take turns.
     pub async fn advance(&mut self, db: &Db, allowed: Duration) -> Result<bool> {
         let began = Instant::now();
         loop {
             let mut transaction = db.begin().await?;
             store::log::lock_for_adding(&mut transaction).await?;
-            if !store::log::try_lock_for_tidying(&mut transaction).await? {
-                return Ok(true);
-            }
-            self.is_folded = self.is_folded || !self.fold_some(&mut transaction, None).await?;
-            let is_finished = self.is_folded && store::totals::rank_some(&mut transaction).await?;
+            let has_turn = store::log::try_lock_for_tidying(&mut transaction).await?;
+            let is_finished = has_turn && self.step(&mut transaction).await?;
             transaction.commit().await?;
+            if !has_turn {
+                sleep(TURN_WAIT).await;
+            }
             if is_finished || began.elapsed() >= allowed {
                 return Ok(is_finished);
             }
         }
     }
 
-    /// Returns whether there were any parts.
+    async fn step(&mut self, connection: &mut PgConnection) -> Result<bool> {
+        if self.is_folded {
+            return store::totals::rank_some(connection).await;
+        }
+        self.is_folded = self.fold_some(connection, None).await?;
+        Ok(false)
+    }
+
+    /// Returns whether those were the last parts. To wait for none would never end while the last link is busy.
     pub(super) async fn fold_some(
         &mut self,
         connection: &mut PgConnection,
         workspace: Option<WorkspaceId>,
     ) -> Result<bool> {
-        let summaries = store::rollups::take_parts(connection, workspace, self.reached).await?;
-        let Some(&last) = summaries.keys().next_back() else { return Ok(false) };
-        self.reached = Some(last);
+        let (summaries, are_last) = store::rollups::take_parts(connection, workspace, self.reached).await?;
+        self.reached = summaries.keys().next_back().copied();
         fold(connection, summaries).await?;
-        Ok(true)
+        Ok(are_last)
     }
 }
 

@@ -43,7 +43,7 @@ async fn erase_contents(transaction: &mut Transaction, workspace: WorkspaceId) -
     links::purge::workspace(transaction, workspace).await
 }
 
-/// Erases the links that expired or were deleted before `cutoff`, and frees their codes.
+/// Erases the links that expired or were deleted before `cutoff`.
 pub async fn purge_links(db: &Db, cutoff: DateTime<Utc>) -> Result<()> {
     loop {
         let mut transaction = db.begin().await?;

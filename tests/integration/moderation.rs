@@ -224,3 +224,19 @@ async fn a_purge_does_not_free_the_code_of_a_link_that_was_taken_down() {
     assert_eq!(server.status_of("/bait").await, 410);
     server.try_create(json!({"alias": "bait", "url": "https://example.com/"})).await.problem(409, "alias_taken");
 }
+
+#[tokio::test]
+async fn the_owner_cannot_lead_the_visitors_of_a_link_that_was_taken_down_elsewhere() {
+    let server = Server::start().await;
+    server.link("bait", json!({"forward_path": true})).await;
+    decide(&server.new_admin().await, 1, "take_down").await;
+    server.edit("bait", json!({"alias": "Bait"})).await;
+    server.try_create(json!({"alias": "bait/in", "url": "https://example.com/"})).await.problem(409, "alias_taken");
+    let codes = ["bait", "BAIT", "bait/in"];
+    let file = codes.map(|code| format!("{code},https://example.com/new\n")).concat();
+    let refusals = stderr(server.instance.import(&format!("code,url\n{file}"), &[]));
+    assert_eq!(refusals.matches("on hold").count(), 3);
+    for code in codes {
+        assert_eq!(server.status_of(&format!("/{code}")).await, 410, "{code}");
+    }
+}

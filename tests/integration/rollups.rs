@@ -10,7 +10,7 @@ use waypost::{
         self, Click,
         batch::{Batch, BatchId},
     },
-    db::{Db, LinkId, WorkspaceId},
+    db::{Db, LinkId, Lock, WorkspaceId},
 };
 
 use crate::harness::*;
@@ -190,10 +190,14 @@ async fn a_pass_reaches_every_link_and_ends_while_batches_keep_coming() {
     assert_eq!(instance.select(unranked).await, "2400");
 
     let (mut pass, mut steps) = (clicks::Pass::default(), 0);
+    let mut other_node = db.begin().await.unwrap();
+    Lock::Tidying.take(&mut other_node).await.unwrap();
+    assert!(!pass.advance(&db, std::time::Duration::ZERO).await.unwrap(), "the pass gave up its turn");
+    other_node.commit().await.unwrap();
     while !pass.advance(&db, std::time::Duration::ZERO).await.unwrap() {
         steps += 1;
         assert!(steps < 5, "the pass does not end");
-        click_twice_up_to(2300).await;
+        click_twice_up_to(2400).await;
     }
     assert_eq!(instance.select("SELECT count(*) FROM rollups WHERE link_id = 2400").await, "7");
     assert_eq!(instance.select(unranked).await, "0");

@@ -1,6 +1,9 @@
 //! Stored summaries: the parts that batches add, and the rollups that they are folded into.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use chrono::{DateTime, Utc};
 use futures_util::TryStreamExt;
@@ -17,6 +20,10 @@ use crate::{
 
 /// Stands for the workspace as a whole.
 const NO_LINK: LinkId = LinkId(0);
+/// Of the parts that are taken at once, the bytes bound the memory, and the owners the time.
+const MOST_PARTS: usize = 2000;
+const MOST_BYTES: usize = 1_000_000;
+const MOST_OWNERS: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
@@ -107,12 +114,12 @@ impl Row {
     }
 }
 
-/// Removes some parts, and returns them merged by place. Their bytes bound the memory, and their owners the time.
+/// Removes some parts, and returns them merged by place, and whether they were the last.
 pub async fn take_parts(
     connection: &mut PgConnection,
     workspace: Option<WorkspaceId>,
     from_owner_of: Option<Place>,
-) -> Result<BTreeMap<Place, Summary>> {
+) -> Result<(BTreeMap<Place, Summary>, bool)> {
     let query = sqlx::query_as!(
         Row,
         "DELETE FROM rollup_parts WHERE ctid = ANY (ARRAY(
@@ -122,20 +129,27 @@ pub async fn take_parts(
                  FROM (
                      SELECT ctid, workspace_id, link_id, starts_at, octet_length(visitors) + octet_length(breakdowns) AS bytes
                      FROM rollup_parts WHERE (workspace_id = $1) IS NOT FALSE AND (workspace_id, link_id) >= ($2, $3)
-                     ORDER BY workspace_id, link_id, starts_at LIMIT 2000
+                     ORDER BY workspace_id, link_id, starts_at LIMIT $4
                  ) first
-             ) counted WHERE before < 1000000 AND owner <= 100
+             ) counted WHERE before < $5 AND owner <= $6
          ))
          RETURNING workspace_id, link_id, starts_at, timeline, visitors, breakdowns",
         workspace.map(|workspace| workspace.0),
         from_owner_of.map_or(0, |place| place.workspace.0),
         from_owner_of.map_or(0, |place| place.link.0),
+        MOST_PARTS as i64,
+        MOST_BYTES as i64,
+        MOST_OWNERS as i64,
     );
     let (mut rows, mut summaries) = (query.fetch(connection), BTreeMap::new());
+    let (mut parts, mut bytes, mut owners) = (0, 0, BTreeSet::new());
     while let Some(row) = rows.try_next().await? {
         row.absorb_into(&mut summaries)?;
+        parts += 1;
+        bytes += row.visitors.len() + row.breakdowns.len();
+        owners.insert((row.workspace_id, row.link_id));
     }
-    Ok(summaries)
+    Ok((summaries, parts < MOST_PARTS && bytes < MOST_BYTES && owners.len() < MOST_OWNERS))
 }
 
 /// Adds to each summary, which covers one `span`, the stored rollups that it is made of.

@@ -23,7 +23,7 @@ use crate::{
 pub struct Seating {
     workspace: WorkspaceId,
     sitters: HashMap<Key, Vec<Sitter>>,
-    below_foreign_links: HashSet<LinkId>,
+    below_closed_links: HashSet<LinkId>,
     /// The rows without a code that have become links, and whether those were deleted.
     source_rows: HashMap<Uuid, bool>,
     room: Room,
@@ -51,7 +51,7 @@ impl Seating {
             workspace,
             room: Quota::lock(connection, &[workspace]).await?.room(connection).await?,
             sitters: store::seats::sitters(connection, &keys).await?,
-            below_foreign_links: store::addresses::below_foreign_links(connection, &claims).await?,
+            below_closed_links: store::addresses::below_closed_links(connection, &claims).await?,
             source_rows: store::import::source_rows(connection, &rows).await?,
             seats: Vec::with_capacity(batch.len()),
             vacated: Vec::new(),
@@ -116,10 +116,12 @@ impl Seating {
         }
         // Only a generated code leaves its other letter cases free.
         let loses_visits = |seat: &Seat| !seat.generated || seat.code == *code || code::fold(code) != key.1;
-        if on_key.iter().any(|Sitter { seat, .. }| seat.workspace != self.workspace && loses_visits(seat))
-            || (code.contains('/') && self.below_foreign_links.contains(&link.id))
+        if on_key.iter().any(|other| other.shuts_out(self.workspace) && loses_visits(&other.seat))
+            || (code.contains('/') && self.below_closed_links.contains(&link.id))
         {
-            return Standing::Taken(taken(format!("“{code}” is taken by another workspace.")));
+            return Standing::Taken(taken(format!(
+                "“{code}” is taken by another workspace, or by a link that is on hold."
+            )));
         }
         Standing::Free
     }
@@ -133,7 +135,7 @@ impl Seating {
         if on_key.iter().any(|other| other.seat.name.is_empty()) {
             seat.name = seat.code.clone();
         }
-        on_key.push(Sitter { seat: seat.clone(), url: Some(url.to_owned()), yields: false });
+        on_key.push(Sitter { seat: seat.clone(), url: Some(url.to_owned()), yields: false, is_barred: false });
         self.seats.push(seat);
     }
 }

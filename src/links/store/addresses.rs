@@ -21,7 +21,7 @@ pub struct Claim {
 
 /// Gives each link its address unless that would capture another link's visits. Returns which were given.
 pub async fn claim(connection: &mut PgConnection, claims: &[Claim]) -> Result<Vec<bool>> {
-    let lost = below_foreign_links(connection, claims).await?;
+    let lost = below_closed_links(connection, claims).await?;
     let allowed = claims.iter().filter(|claim| !lost.contains(&claim.link));
     let mut wanted: Vec<Seat> = allowed.map(|claim| Seat::first(&claim.address, claim.link, claim.workspace)).collect();
     let mut placed = HashSet::from_iter(seats::take(connection, &wanted).await?);
@@ -43,23 +43,18 @@ async fn make_room(connection: &mut PgConnection, wanted: &[Seat]) -> Result<()>
     seats::vacate(connection, &cleared.flatten().map(|old| old.seat.clone()).collect::<Vec<_>>()).await
 }
 
-/// `docs/intro` would take visits from another workspace's `docs`, which may forward paths.
-pub async fn below_foreign_links(connection: &mut PgConnection, claims: &[Claim]) -> Result<HashSet<LinkId>> {
+/// `docs/intro` would take visits from `docs`, which may forward paths.
+pub async fn below_closed_links(connection: &mut PgConnection, claims: &[Claim]) -> Result<HashSet<LinkId>> {
     let parents: Vec<(Key, &Claim)> =
         claims.iter().flat_map(|claim| claim.address.parent_keys().map(move |key| (key, claim))).collect();
     if parents.is_empty() {
         return Ok(HashSet::default());
     }
-    let query = sqlx::query_scalar!(
-        r#"SELECT parent.link AS "link!: LinkId"
-           FROM unnest($1::int[], $2::text[], $3::bigint[], $4::bigint[]) parent (domain, key, link, workspace)
-           JOIN addresses a ON a.key = parent.key AND a.domain_id = parent.domain AND a.workspace_id <> parent.workspace"#,
-        &column(&parents, |((domain, _), _)| domain.0),
-        column(&parents, |((_, key), _)| key.as_str()) as _,
-        &column(&parents, |(_, claim)| claim.link.0),
-        &column(&parents, |(_, claim)| claim.workspace.0),
-    );
-    Ok(query.fetch_all(connection).await?.into_iter().collect())
+    let sitters = seats::sitters(connection, &column(&parents, |(key, _)| key.clone())).await?;
+    let is_shut_out = |(key, claim): &&(Key, &Claim)| {
+        sitters.get(key).into_iter().flatten().any(|parent| parent.shuts_out(claim.workspace))
+    };
+    Ok(parents.iter().filter(is_shut_out).map(|(_, claim)| claim.link).collect())
 }
 
 pub async fn on_key(executor: impl PgExecutor<'_>, (domain, key): &Key) -> Result<Vec<Claim>> {

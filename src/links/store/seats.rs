@@ -34,16 +34,28 @@ pub struct Sitter {
     pub url: Option<String>,
     /// Its link was deleted, and its workspace may use the code again. That holds until the transaction ends.
     pub yields: bool,
+    /// Its link is under a hold or a block, or was erased.
+    pub is_barred: bool,
+}
+
+impl Sitter {
+    /// Whether `workspace` may not take visits from it. An owner who could would undo a takedown.
+    pub fn shuts_out(&self, workspace: WorkspaceId) -> bool {
+        self.is_barred || self.seat.workspace != workspace
+    }
 }
 
 pub async fn sitters(connection: &mut PgConnection, keys: &[Key]) -> Result<HashMap<Key, Vec<Sitter>>> {
     let query = sqlx::query!(
         r#"SELECT key AS "key!", domain_id AS "domain!", link_id AS "link!: LinkId", workspace_id AS "workspace!",
                   seat AS "name!", code AS "code!", generated AS "generated!", url AS "url?",
-                  deleted_at IS NOT NULL AS "deleted!"
+                  deleted_at IS NOT NULL AS "deleted!", coalesce(barred, true) AS "barred!"
            FROM (SELECT DISTINCT * FROM unnest($1::int[], $2::text[])) wanted (on_domain, on_key)
            CROSS JOIN LATERAL (SELECT * FROM addresses WHERE key = on_key AND domain_id = on_domain OFFSET 0) a
-           LEFT JOIN LATERAL (SELECT url, deleted_at FROM links WHERE id = link_id OFFSET 0) link ON true"#,
+           LEFT JOIN LATERAL (
+               SELECT url, deleted_at, hold IS NOT NULL OR blocked_host IS NOT NULL AS barred
+               FROM links WHERE id = link_id OFFSET 0
+           ) link ON true"#,
         &column(keys, |(domain, _)| domain.0),
         column(keys, |(_, key)| key.as_str()) as _,
     );
@@ -55,7 +67,7 @@ pub async fn sitters(connection: &mut PgConnection, keys: &[Key]) -> Result<Hash
         let (key, workspace) = ((row.domain.into(), row.key.into()), row.workspace.into());
         let seat = Seat { key, name: row.name, link: row.link, workspace, code: row.code, generated: row.generated };
         let on_key = sitters.entry(seat.key.clone()).or_default();
-        on_key.push(Sitter { seat, url: row.url, yields: yielding.contains(&row.link) });
+        on_key.push(Sitter { seat, url: row.url, yields: yielding.contains(&row.link), is_barred: row.barred });
     }
     Ok(sitters)
 }

@@ -234,7 +234,7 @@ async fn the_owner_cannot_lead_the_visitors_of_a_link_that_was_taken_down_elsewh
     server.try_create(json!({"alias": "bait/in", "url": "https://example.com/"})).await.problem(409, "alias_taken");
     let codes = ["bait", "BAIT", "bait/in"];
     let file = codes.map(|code| format!("{code},https://example.com/new\n")).concat();
-    let refusals = stderr(server.instance.import(&format!("code,url\n{file}"), &[]));
+    let refusals = stderr(server.instance.import(format!("code,url\n{file}"), &[]));
     assert_eq!(refusals.matches("on hold").count(), 3);
     for code in codes {
         assert_eq!(server.status_of(&format!("/{code}")).await, 410, "{code}");

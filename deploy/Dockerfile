@@ -1,5 +1,5 @@
 # Build from the root of the checkout: docker build -f deploy/Dockerfile -t waypost .
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /waypost
 COPY . .
 RUN cargo build --release --locked

@@ -15,11 +15,6 @@ export async function signIn(page, email = EMAIL, password = PASSWORD) {
   await page.getByRole("button", { name: "Sign in", exact: true }).click();
 }
 
-export function shut(httpServer) {
-  httpServer.close();
-  httpServer.closeAllConnections();
-}
-
 export async function unfold(page, ...titles) {
   for (const title of titles) {
     const summary = page.locator("summary", { hasText: title }).first();
@@ -61,7 +56,7 @@ export const test = base.extend({
     const site = createServer((request, response) => response.end(`${request.method} ${request.url}`)).listen(0, "127.0.0.1");
     await once(site, "listening");
     await use(`http://127.0.0.1:${site.address().port}`);
-    shut(site);
+    site.close().closeAllConnections();
   },
 
   page: async ({ page }, use) => {

@@ -3,7 +3,6 @@ import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
-import { shut } from "./fixtures.js";
 
 export async function listen() {
   const http = createServer().listen(0, "127.0.0.1");
@@ -33,5 +32,5 @@ export async function listen() {
       await provider.interactionFinished(request, response, { login: { accountId }, consent: { grantId: await grant.save() } });
     });
   }
-  return { issuer, accounts, admit, close: () => shut(http) };
+  return { issuer, accounts, admit, close: () => http.close().closeAllConnections() };
 }

@@ -84,7 +84,7 @@ pub fn main() -> ExitCode {
 /// clap names only the flag, although the value may have come from its variable.
 fn refuse(error: &clap::Error) -> ! {
     let (command, flag) =
-        (Arguments::command(), error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default());
+        (Arguments::command(), error.get(ContextKind::InvalidArg).map_or_default(ToString::to_string));
     let setting = command
         .get_arguments()
         .find(|argument| argument.get_long().is_some_and(|long| flag.starts_with(&format!("--{long} "))));

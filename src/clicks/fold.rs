@@ -87,7 +87,7 @@ async fn fold(connection: &mut PgConnection, mut summaries: BTreeMap<Place, Summ
         }
         let places: Vec<Place> = summaries.keys().copied().collect();
         for places in places.chunks(REBUILT_AT_ONCE) {
-            let taken = |place: &Place| (*place, summaries.get_mut(place).map(std::mem::take).unwrap_or_default());
+            let taken = |place: &Place| (*place, summaries.get_mut(place).map_or_default(std::mem::take));
             let mut some = places.iter().map(taken).collect();
             store::rollups::absorb(connection, span, &mut some).await?;
             let rollups = some.into_iter().map(|(place, summary)| Rollup::at(place, span, summary));

@@ -174,7 +174,7 @@ mod tests {
             let clicks = Vec::from_iter(clicks.iter().map(|(at, text)| {
                 Click { workspace: 1.into(), link: 1.into(), at: *at, visitor: 0, is_bot: false, values: [text; _] }
             }));
-            clicks.iter().for_each(|click| spool.append(&postcard::to_stdvec(click).unwrap()).unwrap());
+            clicks.iter().for_each(|click| spool.append(&postcard::to_vec(click).unwrap()).unwrap());
             let mut file = fs::read(spool.path(spool.current)).unwrap();
             let place = place.index(file.len());
             file.splice(place..place, damage.iter().copied());

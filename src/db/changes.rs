@@ -104,7 +104,7 @@ impl Db {
 
     /// How long ago this node last knew all that had changed.
     pub fn change_log_lag(&self) -> Duration {
-        self.following.progress.lock().map(|progress| progress.at.elapsed()).unwrap_or_default()
+        self.following.progress.lock().map_or_default(|progress| progress.at.elapsed())
     }
 
     pub async fn prune_changes(&self) -> Result<()> {

@@ -40,7 +40,7 @@ impl Pulse {
     }
 
     pub fn silent_for(&self) -> Duration {
-        self.0.lock().last_answer.map(|answer| answer.elapsed()).unwrap_or_default()
+        self.0.lock().last_answer.map_or_default(|answer| answer.elapsed())
     }
 
     pub fn is_down(&self) -> bool {

@@ -1,9 +1,6 @@
 //! The client's address, which a proxy is believed about only if it is trusted.
 
-use std::{
-    convert::Infallible,
-    net::{IpAddr, Ipv4Addr, SocketAddr},
-};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use axum::{
     extract::FromRequestParts,
@@ -44,9 +41,9 @@ fn parse_hop(hop: &[u8]) -> Option<IpAddr> {
 }
 
 impl FromRequestParts<App> for Client {
-    type Rejection = Infallible;
+    type Rejection = !;
 
-    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Infallible> {
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, !> {
         let peer = parts.extensions.get().copied().unwrap_or(Peer(Ipv4Addr::UNSPECIFIED.into()));
         Ok(Self::behind(peer, &parts.headers, &app.config.trusted_proxies))
     }

@@ -103,7 +103,7 @@ impl Settings {
     pub(super) fn checked(mut self, policy: &Destinations, previous: Option<&Self>) -> Result<Self> {
         self.check_behaviour()?;
         let mut previous = previous.cloned();
-        let known = previous.as_mut().map(Self::destinations).unwrap_or_default();
+        let known = previous.as_mut().map_or_default(Self::destinations);
         for (field, url) in self.destinations() {
             if !known.iter().any(|(_, known)| *known == url) {
                 *url = policy.check(&field, url)?;

@@ -1,7 +1,6 @@
 //! Accepts connections, within limits on their number, their headers and their silence.
 
 use std::{
-    convert::Infallible,
     pin::pin,
     sync::{
         Arc,
@@ -72,7 +71,7 @@ pub async fn serve(listener: TcpListener, most: u64, routes: Routes, stop: Cance
                 if IS_DRAINING.load(Ordering::Relaxed) {
                     response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
                 }
-                Ok::<_, Infallible>(response)
+                Ok::<_, !>(response)
             })
         });
         let (connection, count) = (open.watch(http.serve_connection(TokioIo::new(stream), service)), count.clone());

@@ -83,7 +83,7 @@ impl Stats {
         for click in clicks {
             let time = DateTime::from_timestamp_micros(click.at).unwrap_or_default().with_timezone(&query.zone);
             let (time, visitor) = (time.to_rfc3339_opts(SecondsFormat::Secs, true), format!("v{:016x}", click.visitor));
-            let code = names.get(&click.link).map(links::Name::cell).unwrap_or_default();
+            let code = names.get(&click.link).map_or_default(links::Name::cell);
             sheet.row(
                 [time.as_str(), &code, &visitor, if click.is_bot { "true" } else { "false" }]
                     .into_iter()

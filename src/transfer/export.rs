@@ -89,9 +89,8 @@ impl Sink for Writer<'_> {
 impl Writer<'_> {
     fn csv(&mut self, links: &[Whole]) -> Vec<u8> {
         let mut sheet = if self.is_begun { Sheet::default() } else { Sheet::with_header(CSV_COLUMNS) };
-        let time = |time: Option<DateTime<Utc>>| {
-            time.map(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true)).unwrap_or_default()
-        };
+        let time =
+            |time: Option<DateTime<Utc>>| time.map_or_default(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true));
         let flag = |value| if value { "true" } else { "false" };
         for Whole { link, .. } in links {
             sheet.row([
@@ -104,7 +103,7 @@ impl Writer<'_> {
                 &time(Some(link.created_at)),
                 &time(link.starts_at),
                 &time(link.expires_at),
-                &link.max_clicks.map(|limit| limit.to_string()).unwrap_or_default(),
+                &link.max_clicks.map_or_default(|limit| limit.to_string()),
                 flag(link.enabled),
                 flag(link.has_password),
                 &time(link.last_click_at),

@@ -1,9 +1,6 @@
 //! Renders a view as a whole page or as a fragment, and an error as a page.
 
-use std::{
-    convert::Infallible,
-    sync::{Arc, OnceLock},
-};
+use std::sync::{Arc, OnceLock};
 
 use axum::{
     body::Body,
@@ -38,9 +35,9 @@ pub struct Page {
 }
 
 impl<S: Sync> FromRequestParts<S> for Page {
-    type Rejection = Infallible;
+    type Rejection = !;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, !> {
         Ok(Self::of(parts))
     }
 }

@@ -240,10 +240,10 @@ async fn a_permanent_redirect_is_cached_for_a_bounded_time_and_only_when_plain()
     server.link("a", json!({})).await;
     assert_eq!(caching(json!({"redirect_status": 307})).await, (307, None));
     assert_eq!(caching(json!({"redirect_status": 301})).await, (301, Some(86_400)));
-    assert!(matches!(
+    std::assert_matches!(
         caching(json!({"redirect_status": 308, "expires_at": in_seconds(600)})).await,
         (308, Some(1..600))
-    ));
+    );
     assert_eq!(caching(json!({"max_clicks": 99})).await, (308, None));
     assert_eq!(
         caching(json!({"max_clicks": null, "rules": [{"when": {"os": ["iOS"]}, "url": "a.example"}]})).await,

@@ -23,7 +23,7 @@ pub async fn confirm_password(db: &Db, user: &SignedIn, field: &str, typed: &str
     if !user.has_password {
         let is_fresh = Utc::now() - user.began_at < TimeDelta::minutes(10);
         let stale = || Error::invalid(field, "Sign out and in again, then do this within ten minutes.");
-        return is_fresh.then_some(()).ok_or_else(stale);
+        return is_fresh.ok_or_else(stale);
     }
     let subject = format!("confirm {}", user.id);
     attempts::begin(db, &subject, Limit { most: 10, window: Duration::from_secs(15 * 60) }).await?;

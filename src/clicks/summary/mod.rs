@@ -92,7 +92,7 @@ impl Summary {
 }
 
 fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("writing to memory cannot fail")
+    postcard::to_vec(value).expect("writing to memory cannot fail")
 }
 
 fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {

@@ -146,7 +146,7 @@ pub fn program_for(version: u32, name: &str) -> PathBuf {
 
 /// The folder of the wanted major version, or else of the newest.
 fn programs(wanted: Option<u32>) -> anyhow::Result<PathBuf> {
-    let on_path = env::var_os("PATH").map(|path| env::split_paths(&path).collect::<Vec<_>>()).unwrap_or_default();
+    let on_path = env::var_os("PATH").map_or_default(|path| env::split_paths(&path).collect::<Vec<_>>());
     // Debian, Red Hat and Homebrew keep each version in a folder of its own, off the PATH.
     let versioned =
         ["/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt"].into_iter().flat_map(fs::read_dir);

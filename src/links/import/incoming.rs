@@ -61,7 +61,7 @@ impl Incoming {
             let Settings { url, title, tags, enabled, max_clicks, .. } = &settings;
             let details = (title, tags, enabled, max_clicks, &self.times_as_written, self.clicks);
             let row = (actor.workspace, self.domain.0, url, details);
-            let row = postcard::to_stdvec(&row).expect("writing to memory cannot fail");
+            let row = postcard::to_vec(&row).expect("writing to memory cannot fail");
             Uuid::from_u128(SipHasher13::new().hash(&row).as_u128())
         });
         let created_at = self.created_at.unwrap_or_else(Utc::now).trunc_subsecs(6);

@@ -2,7 +2,7 @@
 
 mod store;
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt, stream};
@@ -129,7 +129,7 @@ pub async fn start(db: &Db, upload: &Upload, plan: Plan, options: &Options) -> R
     Ok(())
 }
 
-async fn show_life(db: &Db, id: i64) -> Infallible {
+async fn show_life(db: &Db, id: i64) -> ! {
     loop {
         tokio::time::sleep(HEARTBEAT).await;
         _ = store::touch(db.pool(), id).await;

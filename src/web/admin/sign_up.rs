@@ -30,7 +30,7 @@ pub async fn show(State(app): State<App>, Admin(user): Admin, page: Page) -> Res
         ("is_open", policy.is_open.to_string()),
         ("owners_invite", policy.owners_invite.to_string()),
         ("mail_domains", policy.mail_domains.join(", ")),
-        ("link_quota", policy.link_quota.map(|quota| quota.to_string()).unwrap_or_default()),
+        ("link_quota", policy.link_quota.map_or_default(|quota| quota.to_string())),
     ]);
     let content = move || {
         view! {

@@ -15,7 +15,7 @@ use crate::{
 
 /// `link` is the one being edited, if any.
 pub fn fields(typed: &Typed, zone: Tz, link: Option<&Link>) -> Result<Fields> {
-    let times = link.map(stored_times).unwrap_or_default();
+    let times = link.map_or_default(stored_times);
     let password = Some(typed.get("password")).filter(|password| !password.is_empty()).map(str::to_owned);
     Ok(Fields {
         alias: typed.text("alias"),
@@ -69,7 +69,7 @@ fn stored_times(link: &Link) -> Vec<DateTime<Utc>> {
 
 pub fn typed_of(link: &Link, zone: Tz) -> Typed {
     fn shown(value: Option<impl ToString>) -> String {
-        value.map(|value| value.to_string()).unwrap_or_default()
+        value.map_or_default(|value| value.to_string())
     }
     let (settings, behaviour) = (&link.settings, &link.settings.behaviour);
     let card = behaviour.card.clone().unwrap_or_default();

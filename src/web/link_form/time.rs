@@ -29,7 +29,7 @@ const LOCAL: &str = "%Y-%m-%dT%H:%M";
 
 /// As a `datetime-local` field holds it.
 pub fn local(time: Option<DateTime<Utc>>, zone: Tz) -> String {
-    time.map(|time| time.with_timezone(&zone).format(LOCAL).to_string()).unwrap_or_default()
+    time.map_or_default(|time| time.with_timezone(&zone).format(LOCAL).to_string())
 }
 
 /// A field that still shows one of the `stored` times keeps it exactly, although it shows no seconds and no offset.

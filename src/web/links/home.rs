@@ -37,7 +37,7 @@ pub async fn render(app: &App, user: &SignedIn, page: Page, query: Typed) -> Res
     let sparklines = app.stats.sparklines(&user.actor, &found.links, user.zone).await?;
     let rows: Vec<_> = found.links.into_iter().map(|link| Shown::new(app, link)).zip(sparklines).collect();
 
-    let created = page.flash.as_ref().map(|flash| flash.created.clone()).unwrap_or_default();
+    let created = page.flash.as_ref().map_or_default(|flash| flash.created.clone());
     let created: Vec<_> = links::find_many(&app.catalog, &user.actor, &created)
         .await?
         .into_iter()

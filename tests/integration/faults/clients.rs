@@ -18,7 +18,7 @@ async fn send(server: &Server, text: &str) -> TcpStream {
 async fn until_closed(mut stream: TcpStream) -> String {
     let mut answer = Vec::new();
     _ = stream.read_to_end(&mut answer).await;
-    String::from_utf8_lossy(&answer).into_owned()
+    String::from_utf8_lossy_owned(answer)
 }
 
 fn megabytes_used(server: &Server) -> u64 {

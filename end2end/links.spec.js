@@ -154,6 +154,21 @@ test("paste and Enter puts the short links on the clipboard", async ({ page, api
   await expect(field(page, "Address to shorten")).toBeFocused();
 });
 
+test("a copy button's name follows its visible word", async ({ page, api }) => {
+  await api("/links", { url: "example.com", alias: "menu" });
+  await page.goto("/app/links/1");
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  const button = page.locator("[data-copy]").first();
+  const name = await button.getAttribute("aria-label");
+  await button.dblclick();
+  await expect(button).toHaveText("Copied");
+  await expect(button).toHaveAccessibleName("Copied");
+  await page.clock.runFor(5000);
+  await expect(button).toHaveText("Copy");
+  await expect(button).toHaveAccessibleName(name);
+});
+
 test("copying also works on plain HTTP, where there is no clipboard API", async ({ page, api, server }) => {
   await page.goto(server.url.replace("127.0.0.1", "waypost.test"));
   await signIn(page);

@@ -27,11 +27,13 @@ async function write(text) {
 export async function copy(button) {
   const label = button.querySelector("span");
   if (!label || !(await write(button.dataset.copy ?? ""))) return;
-  button.dataset.label ??= label.textContent;
-  label.textContent = "Copied";
+  if (button.classList.contains("copied")) return;
+  const [shown, spoken] = [label.textContent, button.ariaLabel];
+  // Voice control needs the name to hold the visible word.
+  label.textContent = button.ariaLabel = "Copied";
   button.classList.add("copied");
   setTimeout(() => {
-    label.textContent = button.dataset.label ?? "";
+    [label.textContent, button.ariaLabel] = [shown, spoken];
     button.classList.remove("copied");
   }, CONFIRMATION_MS);
 }

@@ -95,6 +95,8 @@ class Chhoto(Server):
         settings |= {"SLUG_STYLE": "UID", "ALLOW_CAPITAL_LETTERS": "True"}
         self.environment |= {f"CHHOTO_{name}": value for name, value in settings.items()} | {"RUST_LOG": "error"}
         self.start(stack, [binary])
+        # Asked to stop after a load, it sometimes never does.
+        stack.callback(self.process.kill)
         for code, url in links.items():
             self.call("/api/new", {"shortlink": code, "longlink": url})
 

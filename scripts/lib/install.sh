@@ -38,7 +38,8 @@ postgres_folder() {
     /{opt/homebrew,usr/local}/opt/postgresql*/bin/initdb | sort -rV) "$(command -v initdb)"; do
     if [ -x "$initdb" ]; then
       dirname "$initdb"
-      return
+      # In an exit trap, a bare return gives the status that the script failed with.
+      return 0
     fi
   done
 }

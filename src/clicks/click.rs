@@ -80,7 +80,7 @@ pub struct Click<'a> {
 
 impl Click<'_> {
     pub fn append_to(&self, records: &mut Vec<u8>) {
-        postcard::to_extend(self, records).expect("writing to memory cannot fail");
+        postcard::serialize_with_flavor(self, records).expect("writing to memory cannot fail");
     }
 }
 

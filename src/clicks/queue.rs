@@ -42,7 +42,7 @@ impl Queue {
             *text = &text[..text.floor_char_boundary(most_bytes)];
         }
         let mut buffer = self.0.lock();
-        if buffer.len() > MOST_BYTES || postcard::to_extend(&hit, &mut *buffer).is_err() {
+        if buffer.len() > MOST_BYTES || postcard::serialize_with_flavor(&hit, &mut *buffer).is_err() {
             metrics::counter!("waypost_clicks_dropped_total", "reason" => "queue_full").increment(1);
         }
     }

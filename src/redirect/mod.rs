@@ -34,16 +34,19 @@ pub fn route(app: App, peer: Peer, request: Request) -> BoxFuture<'static, Respo
 }
 
 /// Answers a visit that needs nothing but the cache. The server tries this before the route.
-pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &Parts) -> Option<Response> {
+/// An answer takes the request's headers out of `parts`.
+pub fn from_cache(app: &App, domain: Domain, peer: Peer, parts: &mut Parts) -> Option<Response> {
     if parts.method != Method::GET || domain.removed {
         return None;
     }
     let found = app.lookup.cached(domain.id, parts.uri.path().get(1..)?).filter(|found| !found.wants_preview)?;
     let arrival = Arrival::new(app, parts, Client::behind(peer, &parts.headers, &app.config.trusted_proxies), None);
-    match found.route().decide(&arrival.visit(&found), arrival.now) {
-        Outcome::Redirect(redirect) if !redirect.spends => Some(send(app, &arrival, &found, redirect)),
-        _ => None,
-    }
+    let departure = match found.route().decide(&arrival.visit(&found), arrival.now) {
+        Outcome::Redirect(redirect) if !redirect.spends => depart(app, &arrival, &found, redirect)?,
+        _ => return None,
+    };
+    // hyper reads the next request into the answer's map, so one map serves a connection with no allocation.
+    Some(departure.into_response_reusing(std::mem::take(&mut parts.headers)))
 }
 
 async fn visit(app: App, peer: Peer, request: Request) -> Response {
@@ -93,7 +96,8 @@ async fn answer(app: &App, client: Client, parts: &Parts, body: Body) -> Result<
         arrival.record(route, None);
     }
     Ok(match outcome {
-        Outcome::Redirect(redirect) => send(app, &arrival, &found, redirect),
+        Outcome::Redirect(redirect) => depart(app, &arrival, &found, redirect)
+            .map_or_else(pages::not_found, |departure| departure.into_response_reusing(HeaderMap::new())),
         Outcome::Card(card) => pages::card(card),
         Outcome::AskForPassword => pages::ask_for_password(arrival.referrer(), false),
         Outcome::AskToContinue => pages::ask_to_continue(arrival.referrer()),
@@ -134,8 +138,24 @@ async fn confirmation(parts: &Parts, body: Body) -> Option<Confirmation> {
     serde_html_form::from_bytes(&form).ok()
 }
 
-fn send(app: &App, arrival: &Arrival<'_>, found: &Found<'_>, redirect: Redirect<'_>) -> Response {
-    let Ok(location) = HeaderValue::from_str(&redirect.location) else { return pages::not_found() };
+struct Departure {
+    status: StatusCode,
+    location: HeaderValue,
+    caching: HeaderValue,
+}
+
+impl Departure {
+    fn into_response_reusing(self, mut headers: HeaderMap) -> Response {
+        headers.clear();
+        headers.insert(header::LOCATION, self.location);
+        headers.insert(header::CACHE_CONTROL, self.caching);
+        respond(self.status, headers, Body::empty())
+    }
+}
+
+/// Counts the click, unless the destination cannot be a header's value.
+fn depart(app: &App, arrival: &Arrival<'_>, found: &Found<'_>, redirect: Redirect<'_>) -> Option<Departure> {
+    let location = HeaderValue::from_str(&redirect.location).ok()?;
     arrival.record(found.route(), redirect.alternative);
     // A CDN that leaves the query out of its key would pass what one visitor added on to the next.
     let is_unaltered = matches!(redirect.location, std::borrow::Cow::Borrowed(_)) && redirect.status != 303;
@@ -146,10 +166,11 @@ fn send(app: &App, arrival: &Arrival<'_>, found: &Found<'_>, redirect: Redirect<
         (None, own) => own.map(|seconds| format!("private, max-age={seconds}")),
     };
     let caching = caching.and_then(|caching| HeaderValue::try_from(caching).ok());
-    let mut headers = HeaderMap::with_capacity(2);
-    headers.insert(header::LOCATION, location);
-    headers.insert(header::CACHE_CONTROL, caching.unwrap_or(const { HeaderValue::from_static("private, no-store") }));
-    respond(StatusCode::from_u16(redirect.status).unwrap_or(StatusCode::FOUND), headers, Body::empty())
+    Some(Departure {
+        status: StatusCode::from_u16(redirect.status).unwrap_or(StatusCode::FOUND),
+        location,
+        caching: caching.unwrap_or(const { HeaderValue::from_static("private, no-store") }),
+    })
 }
 
 fn respond(status: StatusCode, headers: HeaderMap, body: Body) -> Response {

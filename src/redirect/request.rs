@@ -1,6 +1,6 @@
 //! Reads from a request what the link's rules and the click's record need.
 
-use axum::http::{HeaderName, Method, header, request::Parts};
+use axum::http::{HeaderMap, HeaderName, Method, header, request::Parts};
 use chrono::{DateTime, Utc};
 
 use crate::{
@@ -9,13 +9,6 @@ use crate::{
     links::{Found, Route, Visit},
     visitors::{self, Agent, Traits, Visitor},
 };
-
-static PURPOSES: [HeaderName; 4] = [
-    HeaderName::from_static("sec-purpose"),
-    HeaderName::from_static("purpose"),
-    HeaderName::from_static("x-purpose"),
-    HeaderName::from_static("x-moz"),
-];
 
 pub struct Arrival<'a> {
     app: &'a App,
@@ -29,11 +22,8 @@ pub struct Arrival<'a> {
 
 impl<'a> Arrival<'a> {
     pub fn new(app: &'a App, parts: &'a Parts, client: Client, confirmed_from: Option<&'a str>) -> Self {
-        let is_early = |name| {
-            ["prefetch", "preview"].iter().any(|purpose| http::header(&parts.headers, name).starts_with(purpose))
-        };
         let is_passive = confirmed_from.is_none()
-            && (matches!(parts.method, Method::HEAD | Method::OPTIONS) || PURPOSES.iter().any(is_early));
+            && (matches!(parts.method, Method::HEAD | Method::OPTIONS) || is_ahead_of_a_click(&parts.headers));
         Self { app, parts, client, confirmed_from, is_passive, now: Utc::now() }
     }
 
@@ -93,4 +83,12 @@ impl<'a> Arrival<'a> {
     fn header(&self, name: HeaderName) -> &'a str {
         http::header(&self.parts.headers, name)
     }
+}
+
+/// One walk over the headers costs less than hashing four names.
+fn is_ahead_of_a_click(headers: &HeaderMap) -> bool {
+    headers.iter().any(|(name, value)| {
+        matches!(name.as_str(), "sec-purpose" | "purpose" | "x-purpose" | "x-moz")
+            && [&b"prefetch"[..], b"preview"].iter().any(|purpose| value.as_bytes().starts_with(purpose))
+    })
 }

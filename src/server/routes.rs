@@ -56,7 +56,7 @@ impl Routes {
             parts.extensions.insert(peer);
             let answer = self.application.clone().oneshot(Request::from_parts(parts, Body::new(body)));
             Either::Right(Either::Left(answer.map(IntoResponse::into_response).boxed()))
-        } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &parts) {
+        } else if let Some(response) = redirect::from_cache(&self.app, domain, peer, &mut parts) {
             stopwatch.stop(true, response.status());
             Either::Left(ready(response))
         } else {

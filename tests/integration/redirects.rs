@@ -26,6 +26,19 @@ async fn a_destination_is_sent_as_a_browser_would_request_it() {
 }
 
 #[tokio::test]
+async fn a_redirect_echoes_none_of_the_requests_headers() {
+    let server = Server::start().await;
+    server.link("menu", json!({})).await;
+    // Once from the database and then from the cache.
+    for _ in 0..3 {
+        let answer = server.visit("/menu").header("cookie", "a=1").header("authorization", "Bearer b").ask().await;
+        let mut names: Vec<_> = answer.headers.keys().map(|name| name.as_str()).collect();
+        names.sort_unstable();
+        assert_eq!(names, ["cache-control", "content-length", "date", "location"]);
+    }
+}
+
+#[tokio::test]
 async fn lookup_forgives_punctuation_composition_and_an_aliass_case() {
     let server = Server::start().await;
     server.link("menu", json!({})).await;

@@ -4,6 +4,10 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::error::{Error, Result};
 
+/// Before a batch, other requests get this many turns in which to join it. They take time only on a server that is
+/// short of CPU, which is when fewer trips matter.
+const TURNS_GIVEN: usize = 4;
+
 /// Work that is cheaper in bulk.
 pub trait Batch: Send + 'static {
     type Input: Send + 'static;
@@ -24,8 +28,9 @@ impl<I: Send + 'static, O: Send + 'static> Batcher<I, O> {
         let (sender, mut receiver) = mpsc::unbounded_channel::<Request<I, O>>();
         tokio::spawn(async move {
             while let Some(first) = receiver.recv().await {
-                // Requests that have already arrived get their turn first, and so join this batch.
-                tokio::task::yield_now().await;
+                for _ in 0..TURNS_GIVEN {
+                    tokio::task::yield_now().await;
+                }
                 let waiting = std::iter::once(first).chain(std::iter::from_fn(|| receiver.try_recv().ok()));
                 let (inputs, replies): (Vec<I>, Vec<_>) =
                     waiting.filter(|(_, reply)| !reply.is_closed()).take(B::MOST).unzip();

@@ -92,6 +92,14 @@ test("a download is named after its view", async ({ page, api }) => {
   expect(file.suggestedFilename()).toBe("clicks-sale-été-2026-10-01-to-2026-10-31.csv");
 });
 
+test("a link's statistics show a tag's chip only if the link carries it", async ({ page, api, site }) => {
+  await click(page, api, site);
+  await page.goto("/app/stats?tag=t&link=1");
+  await expect(page.locator(".chip")).toHaveText(["Tag t", "Link a"]);
+  await page.goto("/app/stats?tag=t&link=2");
+  await expect(page.locator(".chip")).toHaveText(["Link b"]);
+});
+
 test("a tag's links and its statistics lead to each other, and a link's lead to sharing", async ({ page, api, site }) => {
   await click(page, api, site);
   await page.goto("/app/?tag=t");

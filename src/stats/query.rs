@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use chrono::{DateTime, Datelike, NaiveDate, Utc};
-use chrono_tz::Tz;
+use chrono_tz::{TZ_VARIANTS, Tz};
 
 use super::{Interval, period::Period};
 use crate::{
@@ -79,7 +79,10 @@ impl Query {
         match name {
             "from" => self.from = Some(date()?),
             "to" => self.to = Some(date()?),
-            "tz" => self.zone = value.parse().map_err(|_| refuse("a time zone, such as Europe/Berlin"))?,
+            "tz" => {
+                let zone = TZ_VARIANTS.iter().find(|zone| zone.name().eq_ignore_ascii_case(value));
+                self.zone = *zone.ok_or_else(|| refuse("a time zone, such as Europe/Berlin"))?;
+            }
             "interval" => {
                 let interval = Interval::ALL.into_iter().find(|interval| interval.name() == value);
                 self.interval = Some(interval.ok_or_else(|| refuse("an interval: hour, day, week or month"))?);

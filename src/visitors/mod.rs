@@ -62,9 +62,15 @@ pub fn referrer_host(header: &str) -> &str {
     let Some((_, rest)) = header.split_once(':') else { return "" };
     let Some(rest) = rest.strip_prefix("//") else { return "" };
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
+    let mut host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
     let is_host = host.len() <= 253 && host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
-    if is_host { host.strip_prefix("www.").unwrap_or(host) } else { "" }
+    // Every one, so that a listed host is left as it is when it comes back as a filter.
+    while let Some((start, rest)) = host.split_at_checked(4)
+        && start.eq_ignore_ascii_case("www.")
+    {
+        host = rest;
+    }
+    if is_host { host } else { "" }
 }
 
 #[cfg(test)]
@@ -78,6 +84,7 @@ mod tests {
     fn only_the_host_of_a_referrer_is_kept() {
         for (header, host) in [
             ("https://www.example.com/private?token=1", "example.com"),
+            ("https://WWW.www.example.com/", "example.com"),
             ("https://name:secret@example.com:8443/", "example.com"),
             ("android-app://com.google.android.gm/", "com.google.android.gm"),
             ("https://example.com/\"><script>", "example.com"),

@@ -88,6 +88,7 @@ async fn filters_combine_and_a_tag_gathers_its_links() {
         ("os=ios&referrer=r.example&tag=t", 2),
         ("referrer=(none)", 6),
         ("tag=x", 0),
+        ("tz=europe/berlin", 9),
     ] {
         assert_eq!(server.get(&format!("/stats?{query}")).await["clicks"], clicks, "{query}");
     }

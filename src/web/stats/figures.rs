@@ -32,7 +32,7 @@ fn Figure(
         let percent = (value as f64 / before as f64 - 1.0) * 100.0;
         let (class, text) = match before {
             0 => ("hint", "none before".into()),
-            _ if percent.abs() < 0.5 => ("hint", "as before".into()),
+            _ if percent.abs() < 0.5 => ("hint", "about the same".into()),
             _ if percent > 0.0 => (
                 if is_neutral { "hint" } else { "hint up" },
                 format!("↑ {}% from {}", words::number(percent.round()), words::number(before)),

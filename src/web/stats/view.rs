@@ -38,11 +38,16 @@ pub struct View {
 }
 
 impl View {
-    pub async fn of_user(app: &App, user: &SignedIn, parameters: Typed) -> Result<Self> {
-        let link = match parameters.number("link")? {
+    pub async fn of_user(app: &App, user: &SignedIn, mut parameters: Typed) -> Result<Self> {
+        let not_an_id = |_| Error::invalid("link", format!("“{}” is not a link's number.", parameters.get("link")));
+        let link = match parameters.number("link").map_err(not_an_id)? {
             Some(id) => Some(links::find_by_id(&app.catalog, &user.actor, LinkId(id)).await?),
             None => None,
         };
+        // A link outranks a tag, so the chip of one that it does not carry would be untrue.
+        if link.as_ref().zip(parameters.text("tag")).is_some_and(|(link, tag)| !link.settings.tags.contains(&tag)) {
+            parameters = parameters.with("tag", "");
+        }
         let scope = match (&link, parameters.text("tag")) {
             (Some(link), _) => Scope::link(&app.catalog, link),
             (None, Some(tag)) => Scope::tag(&app.catalog, &user.actor, &tag).await?,

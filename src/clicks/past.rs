@@ -42,7 +42,7 @@ impl PastClick {
             at: logged.at,
             visitor: visitors::fingerprint(&key_of_day, logged.client, logged.user_agent),
             agent: Agent::of(logged.user_agent),
-            referrer: visitors::referrer_host(&logged.referrer.to_ascii_lowercase()).to_owned(),
+            referrer: visitors::referrer_host(logged.referrer).to_ascii_lowercase(),
             country: if country_emoji::code_to_name(&country).is_some() { country } else { String::new() },
         }
     }

@@ -117,7 +117,7 @@ fn filter_value(dimension: Dimension, value: &str) -> Result<String, &'static st
         Dimension::Via => one_of(&["qr"]).ok_or("qr or (none)"),
         Dimension::Referrer => {
             let url = if value.contains("://") { value.to_owned() } else { format!("https://{value}") };
-            stored(visitors::referrer_host(&url.to_ascii_lowercase())).ok_or("a host name, such as example.com")
+            stored(visitors::referrer_host(&url)).ok_or("a host name, such as example.com")
         }
         Dimension::Language => stored(visitors::language(value))
             .filter(|tag| visitors::primary_language(tag) == tag)
